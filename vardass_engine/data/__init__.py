@@ -1,0 +1,1 @@
+"""From files to domains: readers, column roles, preparation and the built-in data."""

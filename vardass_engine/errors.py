@@ -1,0 +1,24 @@
+"""Refusals whose messages are written for the user."""
+
+from collections.abc import Collection, Sequence
+
+
+class InputError(ValueError):
+    """The data or a setting cannot be used, and the message names the cause."""
+
+
+class ChoiceNeededError(InputError):
+    """The input is ambiguous until the user sets `option` to one of `choices`.
+
+    The app answers with a widget and the CLI with a flag, so the message names neither.
+    """
+
+    def __init__(self, message: str, option: str, choices: Sequence[str]) -> None:
+        super().__init__(message)
+        self.option = option
+        self.choices = tuple(choices)
+
+
+def require_known(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise InputError(f"Unknown {kind} {name!r}. Choose from: {', '.join(known)}.")
