@@ -1,0 +1,147 @@
+"""Labels and metadata that come in a file of their own, such as a Projector's metadata.tsv."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow.compute as pc
+
+from vardass_engine.data import names
+from vardass_engine.data.labels import decode_one_hot, is_one_hot
+from vardass_engine.data.numerals import numeric_columns
+from vardass_engine.data.options import ReadOptions
+from vardass_engine.data.readers import read_tables
+from vardass_engine.data.table import Table, as_column, as_text, is_filled
+from vardass_engine.errors import InputError
+
+_FILE_WORDS = {"label", "labels", "y", "ys", "yt", "classes", "meta", "metadata"}
+
+
+def holds_only_labels(table: Table) -> bool:
+    words = set(names.key(table.file).split())
+    if table.matrix is not None:
+        return bool(words & _FILE_WORDS) and is_one_hot(table.matrix.values)
+    if len(table.cells) == 1 or (table.has_header and all(map(names.is_usual, table.cells))):
+        return True
+    if words & {"meta", "metadata"}:
+        return not words & {"with", "and", *names.FEATURES}
+    return bool(words & _FILE_WORDS) and (len(table.cells) == 2 or _one_hot(table) is not None)
+
+
+def attach_labels(features: Table, path: Path, options: ReadOptions) -> Table:
+    """`features` with the columns of the file at `path`, joined by id or else row by row."""
+    labels = _read(path, options, "auto")
+    if shared_id := _shared_id(features, labels):
+        labels = _join(features, labels, *shared_id)
+    else:
+        features, labels = _line_up(features, labels, path, options)
+    cells, aliases = dict(features.cells), dict(features.aliases)
+    label = _label_column(labels, options)
+    for name, column in labels.cells.items():
+        if name == label and not labels.has_header:
+            name = "label"
+        elif not labels.has_header:
+            name = f"{labels.file} {name}"
+        if name not in cells or names.names_label(names.key(name)):
+            cells[name] = column
+            # Whatever else this file holds describes the rows; none of it is a feature.
+            aliases[name] = "label" if column is labels.cells.get(label) else _meaning(name)
+    if label is not None:
+        outranked = [
+            name
+            for name in features.cells
+            if features.meaning(name) == "label" and cells[name] is features.cells[name]
+        ]
+        aliases |= dict.fromkeys(outranked, "other label")
+    joined = replace(features, cells=cells, aliases=aliases)
+    return joined.noting(f"labels and metadata come from {labels.file}.")
+
+
+def _meaning(name: str) -> str:
+    return names.key(name) if names.is_usual(name) else f"{names.ATTACHED} {names.key(name)}"
+
+
+def _read(path: Path, options: ReadOptions, header: str) -> Table:
+    table = read_tables(path, ReadOptions(header=header, encoding=options.encoding))[0]  # type: ignore[arg-type]
+    if (decoded := _one_hot(table)) is not None:
+        return Table(table.file, {"label": as_column(decoded)})
+    if not table.cells:
+        raise InputError(
+            f"{table.file} holds a matrix of numbers that is neither labels nor one-hot."
+        )
+    return replace(table, matrix=None)
+
+
+def _one_hot(table: Table) -> np.ndarray | None:
+    if table.matrix is not None:
+        values = table.matrix.values
+        return next((decode_one_hot(side) for side in (values, values.T) if is_one_hot(side)), None)
+    numbers = numeric_columns(table)
+    if len(numbers) < max(2, len(table.cells)):
+        return None
+    values = np.column_stack([column.to_numpy() for column in numbers.values()])
+    return (
+        decode_one_hot(values, list(numbers) if table.has_header else None)
+        if is_one_hot(values)
+        else None
+    )
+
+
+def _label_column(labels: Table, options: ReadOptions) -> str | None:
+    """The label where only its position shows it; usual names are left to the roles."""
+    if options.label_column and (chosen := names.find(options.label_column, labels.cells)):
+        return chosen
+    if named := [
+        name for usual in names.LABELS for name in labels.cells if labels.meaning(name) == usual
+    ]:
+        return named[0]
+    others = [name for name in labels.cells if not names.is_usual(name)]
+    return others[-1] if len(others) == 1 or not labels.has_header else None
+
+
+def _shared_id(features: Table, labels: Table) -> tuple[str, str] | None:
+    for name in labels.cells:
+        if names.names_id(names.key(name)) and (ours := names.find(name, features.cells)):
+            if len(labels.cells[name].unique()) == len(labels):
+                return ours, name
+    return None
+
+
+def _join(features: Table, labels: Table, ours: str, theirs: str) -> Table:
+    rows = pc.index_in(
+        as_column(as_text(features.cells[ours])), as_column(as_text(labels.cells[theirs]))
+    )
+    if not is_filled(rows).any():
+        raise InputError(f"{labels.file} and {features.file} share no values of {theirs!r}.")
+    return replace(labels, cells={name: cells.take(rows) for name, cells in labels.cells.items()})
+
+
+def _line_up(
+    features: Table, labels: Table, path: Path, options: ReadOptions
+) -> tuple[Table, Table]:
+    """The count of rows settles what one file alone can't: a header, gaps, a transposed array."""
+    count = len(features)
+    if len(labels) == count:
+        return features, labels
+    if features.matrix is not None and not features.cells and options.samples_in == "auto":
+        if features.matrix.values.shape[1] == len(labels):
+            return features.transposed(), labels
+    if (lines := labels.row_numbers) is not None:
+        if len(labels.cells) == 1 and lines[-1] - labels.has_header == count:  # blank lines
+            rows = pc.index_in(np.arange(1, count + 1) + labels.has_header, as_column(lines))
+            return features, replace(
+                labels, cells={name: cells.take(rows) for name, cells in labels.cells.items()}
+            )
+        first = as_text(next(iter(labels.cells.values()))).tolist()
+        if len(labels) == count + 1 and not labels.has_header and first[0] not in first[1:]:
+            return features, _read(path, options, "yes")
+        if (
+            len(labels) == count - 1
+            and labels.has_header
+            and not any(map(names.is_usual, labels.cells))
+        ):
+            return features, _read(path, options, "no")
+    raise InputError(
+        f"{labels.file} has {names.counted(len(labels), 'label')}, "
+        f"but {features.file} has {names.counted(count, 'row')}."
+    )

@@ -1,0 +1,60 @@
+"""Excel and OpenDocument workbooks."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from vardass_engine.data.names import SIDES, find, key, listing
+from vardass_engine.data.numerals import is_number
+from vardass_engine.data.options import ReadOptions
+from vardass_engine.data.readers.columnar import column_of
+from vardass_engine.data.readers.layout import HEAD_ROWS, build_table, find_layout
+from vardass_engine.data.readers.vectors import unpack_vectors
+from vardass_engine.data.table import Table, cell_text
+from vardass_engine.errors import ChoiceNeededError, InputError
+
+_Rows = list[list]
+
+
+def read(path: Path, options: ReadOptions) -> list[Table]:
+    from python_calamine import CalamineWorkbook
+
+    with CalamineWorkbook.from_path(path) as book:
+        chosen = find(options.array, book.sheet_names) if options.array else None
+        sheets = {
+            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in ([chosen] if chosen else book.sheet_names)
+        }
+    sheets = {name: rows for name, rows in sheets.items() if rows}
+    if not sheets:
+        raise InputError(f"{path.name} is empty.")
+    if len(sheets) == 1:
+        return [_table(path.name, *sheets.values(), options)]
+    numbers = {name: _count_numbers(rows) for name, rows in sheets.items()}
+    data = [name for name in sheets if numbers[name] * 4 >= max(numbers.values())]
+    if len(data) == 1 and not options.array:
+        return [_table(path.name, sheets[data[0]], options).noting(f"read the sheet {data[0]!r}.")]
+    if (
+        options.source_domains
+        or options.target_domains
+        or {SIDES.get(key(name)) for name in data} == {"source", "target"}
+    ):
+        return [replace(_table(path.name, sheets[name], options), domain=name) for name in data]
+    raise ChoiceNeededError(
+        f"{path.name} has the sheets {listing(list(sheets))}. Choose the one to read.",
+        "array",
+        list(sheets),
+    )
+
+
+def _count_numbers(rows: _Rows) -> int:
+    return sum(is_number(cell_text(cell)) for row in rows[:HEAD_ROWS] for cell in row[:HEAD_ROWS])
+
+
+def _table(file: str, rows: _Rows, options: ReadOptions) -> Table:
+    head = [list(map(cell_text, row)) for row in rows[:HEAD_ROWS]]
+    layout = find_layout(file, head, options.header)
+    columns = [column_of(cells) for cells in zip(*rows[layout.start :], strict=True)]
+    row_numbers = np.arange(layout.start, len(rows)) + 1
+    return unpack_vectors(build_table(file, layout, columns, row_numbers, options), options)

@@ -1,0 +1,198 @@
+"""Finding the table on a sheet or in a text file: titles above, a header or none, totals below."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vardass_engine.data.names import counted, fold, is_usual, tidy
+from vardass_engine.data.numerals import is_number, is_word, numeric_columns
+from vardass_engine.data.options import ReadOptions
+from vardass_engine.data.table import Table, as_text, cell_text, is_filled, is_text, position_name
+from vardass_engine.errors import ChoiceNeededError, InputError
+
+HEAD_ROWS = 60
+_PROBED_COLUMNS = 24  # from each end: enough to tell names from numbers, however wide the table
+_SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|mean|average|avg|median|std)\W*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    start: int  # rows before the data
+    header: list[str] | None
+    skipped: int  # filled rows before the data, other than the header
+
+
+def find_layout(file: str, head: list[list[str]], header: str) -> Layout:
+    """Where the data starts, from the file's first rows as text."""
+    filled = {index: row for index, row in enumerate(head) if any(map(str.strip, row))}
+    if not filled:
+        raise InputError(f"{file} is empty.")
+    width = max(map(len, filled.values()))
+    probed = [at for at in range(width) if min(at, width - 1 - at) < _PROBED_COLUMNS]
+    rows = {
+        index: [tidy(row[at]) if at < len(row) else "" for at in probed]
+        for index, row in filled.items()
+    }
+    body = list(rows.values())[len(rows) // 2 :]
+    numeric = [
+        at
+        for at, cells in enumerate(zip(*body, strict=True))
+        if sum(map(is_number, cells)) > sum(map(is_word, cells))
+    ]
+    usual_size = int(np.median([_size(row) for row in body]))
+
+    def is_title(row: list[str]) -> bool:
+        has_data = any(is_number(row[at]) for at in numeric) and not is_word(row[0])
+        return (
+            (row[0].startswith("#")
+            and _size(row) < usual_size)
+            or (_size(row) <= usual_size / 2 and not has_data)
+        )
+
+    candidates = [index for index, row in rows.items() if not is_title(row)] or list(rows)
+    if header == "auto":
+        below = [rows[index] for index in candidates]
+        count = _count_heading_rows(file, below, numeric)
+    else:
+        count = int(header == "yes")
+    if count == 0:
+        return Layout(candidates[0], None, list(rows).index(candidates[0]))
+    # Of group names, column names and units, the column names are the most varied.
+    names = max(candidates[:count], key=lambda index: len(set(rows[index]) - {""}))
+    last = candidates[count - 1]
+    while (following := rows.get(last + 1)) and _is_units(following, numeric):
+        last += 1
+    return Layout(last + 1, head[names], sum(index <= last for index in rows) - 1)
+
+
+def _size(row: list[str]) -> int:
+    return sum(map(bool, row))
+
+
+def _is_units(row: list[str], numeric: list[int]) -> bool:
+    cells = [row[at] for at in numeric]
+    return any(map(is_word, cells)) and not any(map(is_number, cells)) and not all(row)
+
+
+def _count_heading_rows(file: str, rows: list[list[str]], numeric: list[int]) -> int:
+    first, *rest = rows
+    unrepeated = [
+        cell for at, cell in enumerate(first) if all(fold(row[at]) != fold(cell) for row in rest)
+    ]
+    has_usual_name = any(
+        is_usual(cell) and fold(cell) not in ("source", "target") for cell in unrepeated
+    )
+    if not numeric:
+        return int(has_usual_name or len(unrepeated) == len(first) > 1)
+    count = 0
+    for row in rows:
+        cells = [row[at] for at in numeric]
+        if any(map(is_number, cells)) or not any(map(is_word, cells)):
+            break
+        count += 1
+    if count:
+        # A lone word under the header is a bad cell; units come in several columns at once.
+        return count if len(numeric) > 1 else 1
+    words = [first[at] for at in numeric if is_word(first[at])]
+    if has_usual_name or len(words) > len(numeric) / 2:
+        return 1
+    if _is_scale(first, numeric) and not (rest and _is_scale(rest[0], numeric)):
+        return 1
+    if words:
+        raise ChoiceNeededError(
+            f"{file}: the first row mixes numbers with text such as {words[0]!r}. "
+            "Say whether it is a header.",
+            "header",
+            ("yes", "no"),
+        )
+    return 0
+
+
+def _is_scale(row: list[str], numeric: list[int]) -> bool:
+    """Column names that are numbers: pandas' 0, 1, 2, … or a spectrum's wavelengths."""
+    cells = [row[at] for at in numeric if is_number(row[at])][: _PROBED_COLUMNS - 4]
+    if len(cells) >= 2 and cells == [str(at) for at in range(len(cells))]:
+        return True
+    if len(cells) < 8 or not all(cell.replace(".", "", 1).isdecimal() for cell in cells):
+        return False
+    steps = [float(right) - float(left) for left, right in pairwise(cells)]
+    return bool(steps[0] and np.allclose(steps, steps[0], rtol=0.2))
+
+
+def build_table(
+    file: str,
+    layout: Layout,
+    columns: list[pa.ChunkedArray],
+    row_numbers: np.ndarray,
+    options: ReadOptions,
+) -> Table:
+    """Name the columns, and leave out empty rows, unnamed empty columns and summary rows."""
+    header = [tidy(name) for name in layout.header or ()]
+    header += [""] * (len(columns) - len(header))
+    if header:
+        header[0] = header[0].removeprefix("# ")  # as numpy.savetxt writes it
+    kept = [
+        (name, column)
+        for name, column in zip(header, columns, strict=False)
+        if name or is_filled(column).any()
+    ]
+    names = [name for name, _ in kept]
+    # pandas numbers the columns of a bare array, which says no more than having no header.
+    has_header = layout.header is not None and names != [str(at) for at in range(len(names))]
+    names = unique_names(names) if has_header else list(map(position_name, range(len(names))))
+    cells = {name: column for name, (_, column) in zip(names, kept, strict=True)}
+    table = Table(file, cells, has_header=has_header, row_numbers=row_numbers)
+    if not len(table):
+        raise InputError(f"{file} has no data rows.")
+    if layout.skipped:
+        table = table.noting(
+            f"skipped {counted(layout.skipped, 'row')} of titles or units above the data."
+        )
+    filled = np.zeros(len(table), bool)
+    for column in cells.values():
+        if (filled := filled | is_filled(column)).all():
+            break
+    table = _keep(table, filled)
+    while len(table) > 2 and len(cells) > 1 and _ends_in_summary(table, options):
+        row = table.row_number(len(table) - 1)
+        table = _keep(table, np.arange(len(table)) < len(table) - 1)
+        table = table.noting(f"row {row} sums up the others and was left out.")
+    return table
+
+
+def unique_names(names: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    unique = []
+    for at, name in enumerate(names):
+        name = tidy(name) or ("Unnamed: 0" if at == 0 else position_name(at))
+        seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return unique
+
+
+def _keep(table: Table, keep: np.ndarray) -> Table:
+    if keep.all():
+        return table
+    assert table.row_numbers is not None
+    cells = {name: column.filter(keep) for name, column in table.cells.items()}
+    return replace(table, cells=cells, row_numbers=table.row_numbers[keep])
+
+
+def _ends_in_summary(table: Table, options: ReadOptions) -> bool:
+    for column in filter(is_text, table.cells.values()):
+        last = cell_text(column[-1].as_py())
+        if _SUMMARY.fullmatch(fold(last)) and np.sum(as_text(column) == last) == 1:
+            return True
+    # Without a caption, it is a total only if the figures add up.
+    probe = replace(table, cells=dict(list(table.cells.items())[:4]))
+    sums = [
+        np.isclose(pc.sum(column[:-1], min_count=0).as_py(), last, rtol=1e-6)
+        for column in numeric_columns(probe, options.decimal.replace("auto", "point")).values()
+        if (last := column[-1].as_py())
+    ]
+    return len(table) > 3 and sum(sums) >= max(2, len(sums) - 1)
