@@ -1,6 +1,7 @@
 """Refusals whose messages are written for the user."""
 
 from collections.abc import Collection, Sequence
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -22,3 +23,8 @@ class ChoiceNeededError(InputError):
 def require_known(kind: str, name: str, known: Collection[str]) -> None:
     if name not in known:
         raise InputError(f"Unknown {kind} {name!r}. Choose from: {', '.join(known)}.")
+
+
+def require_count(name: str, value: object, least: int = 1) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")

@@ -41,6 +41,14 @@ class Domain:
             return []
         return sorted(set(self.labels.tolist()) - {UNLABELLED}, key=class_order)
 
+    def class_numbers(self, classes: list[str]) -> np.ndarray:
+        """Each row's position in `classes`, or −1 where its label is missing or not among them."""
+        if self.labels is None:
+            return np.full(len(self), -1)
+        positions = {name: number for number, name in enumerate(classes)}
+        names, rows = np.unique(self.labels, return_inverse=True)
+        return np.array([positions.get(name, -1) for name in names.tolist()])[rows]
+
     @property
     def row_ids(self) -> np.ndarray:
         """The file's own ids, or else row numbers from 1."""

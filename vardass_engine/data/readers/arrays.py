@@ -202,8 +202,7 @@ def _alias(name: str) -> str:
     return (
         meaning
         if owner in ("source", "target")
-        or (meaning in (*names.LABELS, "id", "ids")
-        and "pred" not in owner)
+        or (meaning in (*names.LABELS, "id", "ids") and "pred" not in owner)
         else names.key(name)
     )
 

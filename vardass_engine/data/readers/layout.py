@@ -48,10 +48,8 @@ def find_layout(file: str, head: list[list[str]], header: str) -> Layout:
 
     def is_title(row: list[str]) -> bool:
         has_data = any(is_number(row[at]) for at in numeric) and not is_word(row[0])
-        return (
-            (row[0].startswith("#")
-            and _size(row) < usual_size)
-            or (_size(row) <= usual_size / 2 and not has_data)
+        return (row[0].startswith("#") and _size(row) < usual_size) or (
+            _size(row) <= usual_size / 2 and not has_data
         )
 
     candidates = [index for index, row in rows.items() if not is_title(row)] or list(rows)

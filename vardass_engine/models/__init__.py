@@ -1,0 +1,1 @@
+"""Networks that train side by side, and the files that hold one of them."""

@@ -1,0 +1,17 @@
+"""The description from which a network is built."""
+
+from dataclasses import dataclass
+
+MLP = "mlp"
+SMALL_CNN = "cnn"
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """`[image encoder →] hidden → ReLU → bottleneck → layer norm → classifier`."""
+
+    encoder: str  # MLP for none, SMALL_CNN, or the name of a timm backbone
+    inputs: int  # features a row, or an image's side in pixels
+    hidden: int
+    bottleneck: int
+    classes: int

@@ -1,0 +1,83 @@
+"""Many independent networks of one architecture, which advance in batched operations."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from vardass_engine.models.architecture import Architecture
+from vardass_engine.randomness import stream
+
+ALL = slice(None)
+
+
+class StackedLinear(nn.Module):
+    """One linear layer a model, initialised as `nn.Linear` is, from that model's seed."""
+
+    def __init__(self, name: str, inputs: int, outputs: int, seeds: Sequence[int]) -> None:
+        super().__init__()
+        bound, shape = inputs**-0.5, (outputs, inputs + 1)
+        values = torch.stack(
+            [torch.from_numpy(stream(seed, name).uniform(-bound, bound, shape)) for seed in seeds]
+        ).float()
+        self.weight = nn.Parameter(values[..., :-1].clone())
+        self.bias = nn.Parameter(values[..., -1].clone())
+
+    def forward(self, x: Tensor, models: slice) -> Tensor:
+        weight, bias = self.weight, self.bias
+        if models != ALL:
+            weight, bias = weight[models], bias[models]
+        return torch.baddbmm(bias.unsqueeze(1), x, weight.mT)
+
+
+class Stack(nn.Module):
+    """MLPs on feature vectors. Models with the same seed start from the same weights.
+
+    The bottleneck ends in a layer norm without parameters, so that a model cannot lower the
+    discrepancy by shrinking its features.
+    """
+
+    def __init__(self, architecture: Architecture, seeds: Sequence[int], width: int = 0) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.count = len(seeds)
+        hidden, bottleneck = architecture.hidden, architecture.bottleneck
+        self.hidden = StackedLinear("hidden", width or architecture.inputs, hidden, seeds)
+        self.bottleneck = StackedLinear("bottleneck", hidden, bottleneck, seeds)
+        self.classifier = StackedLinear("classifier", bottleneck, architecture.classes, seeds)
+
+    def groups(self) -> list[slice]:
+        """The models that take a training step in one pass."""
+        return [ALL]
+
+    def forward(self, inputs: Tensor, models: slice = ALL) -> Tensor:
+        """Bottleneck features: `(models, rows, ...) → (models, rows, bottleneck)`."""
+        features = self.bottleneck(self.hidden(inputs, models).relu_(), models)
+        return nn.functional.layer_norm(features, features.shape[-1:])
+
+    @torch.no_grad()
+    def embed(self, inputs: Tensor, models: slice = ALL) -> Tensor:
+        """The same rows through several models: `(rows, ...) → (models, rows, bottleneck)`."""
+        count = len(range(self.count)[models])
+        blocks = inputs.split(self.rows_at_once(count))
+        return torch.cat([self(block.expand(count, *block.shape), models) for block in blocks], 1)
+
+    @torch.no_grad()
+    def classify(self, inputs: Tensor) -> Tensor:
+        """Logits: `(rows, ...) → (models, rows, classes)`."""
+        return self.classifier(self.embed(inputs), ALL)
+
+    def rows_at_once(self, models: int) -> int:
+        activations = 2**27 if self.hidden.weight.is_cuda else 2**20
+        return max(activations // (models * self.architecture.hidden), 64)
+
+    def weights_of(self, model: int) -> dict[str, Tensor]:
+        """One model's state dict, named and shaped as for plain `nn.Linear` layers."""
+        return {name: values[model] for name, values in self.state_dict().items()}
+
+    @torch.no_grad()
+    def load_weights(self, weights: dict[str, Tensor]) -> None:
+        """Give every model the same state dict."""
+        for model in range(self.count):
+            for name, values in self.weights_of(model).items():
+                values.copy_(weights[name])

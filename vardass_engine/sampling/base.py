@@ -1,0 +1,43 @@
+"""The plan that every sampler makes, and the interface for making it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from torch import Tensor
+
+from vardass_engine.discrepancy import Discrepancy
+from vardass_engine.randomness import stream
+from vardass_engine.strata.partition import Strata
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The minibatches of the next steps. Each step's weights sum to 1."""
+
+    indices: Tensor  # (steps, k) int64
+    weights: Tensor  # (steps, k)
+    strata: Strata | None = None  # where the sampler has them, column h draws from stratum h
+
+
+class Sampler(ABC):
+    """Plans one model's minibatches. A later call continues from the one before."""
+
+    uses_features: ClassVar[bool] = True  # if not, training skips the embedding pass
+
+    def __init__(self, k: int, seed: int, method: str = "refined") -> None:
+        self.k = k
+        self.rng = {side: stream(seed, "batches", side) for side in ("source", "target")}
+        self.method = method
+
+    @abstractmethod
+    def plan(self, features: Tensor, discrepancy: Discrepancy, steps: int, side: str) -> Plan:
+        """Plan the `(n, d)` features of one `side`, which has its own random stream."""
+
+    def plan_pair(
+        self, source: Tensor, target: Tensor, discrepancy: Discrepancy, steps: int
+    ) -> tuple[Plan, Plan]:
+        return (
+            self.plan(source, discrepancy, steps, "source"),
+            self.plan(target, discrepancy, steps, "target"),
+        )

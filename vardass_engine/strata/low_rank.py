@@ -1,0 +1,47 @@
+"""A Nyström map: explicit features `φ` whose inner products approximate a kernel."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vardass_engine.discrepancy import Kernel
+
+# Added to the landmarks' unit diagonal, so that duplicate landmarks are harmless.
+RIDGE = 1e-5
+CPU_BLOCK_VALUES = 100_000  # keeps the kernel's temporaries in cache
+GPU_BLOCK_VALUES = 2**26
+
+
+@dataclass(frozen=True, eq=False)
+class LowRankMap:
+    """`φ(x) = L⁻¹ κ(landmarks, x)`, where `LLᵀ = κ(landmarks, landmarks)`."""
+
+    kernel: Kernel
+    landmarks: Tensor  # (r, d)
+    whitening: Tensor  # (r, r), L⁻ᵀ
+
+    @classmethod
+    def fit(
+        cls, features: Tensor, diagonal: Tensor, kernel: Kernel, rank: int, rng: np.random.Generator
+    ) -> Self:
+        """Draw landmarks in proportion to `κ_ii`, which covers CORAL's heavy tails."""
+        priority = diagonal.cpu().numpy() / rng.exponential(size=len(features))
+        rank = min(rank, len(features))
+        landmarks = features[np.argpartition(-priority, rank - 1)[:rank]]
+        precise = landmarks.double()
+        gram = kernel(precise, precise)
+        scales = gram.diagonal().rsqrt().nan_to_num(posinf=0)
+        correlations = gram * scales * scales[:, None]
+        correlations.diagonal().fill_(1 + RIDGE)
+        factor = torch.linalg.cholesky(correlations)
+        whitening = torch.linalg.solve_triangular(factor, scales.diag(), upper=False).T
+        return cls(kernel, landmarks, whitening.to(features))
+
+    def __call__(self, points: Tensor) -> Tensor:
+        """`(n, d) → (n, r)`."""
+        values = GPU_BLOCK_VALUES if points.is_cuda else CPU_BLOCK_VALUES
+        blocks = points.split(values // len(self.landmarks))
+        return torch.cat([self.kernel(block, self.landmarks) @ self.whitening for block in blocks])

@@ -1,0 +1,27 @@
+"""A partition of one domain's rows."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class Strata:
+    """Row `i` lies in stratum `labels[i]`. Strata are numbered from 0, and none is empty."""
+
+    labels: Tensor  # (n,) int64
+
+    @property
+    def sizes(self) -> Tensor:
+        """`|S_h|`, shape `(k,)`."""
+        return torch.bincount(self.labels)
+
+    @property
+    def weights(self) -> Tensor:
+        """`w_h = |S_h| / n`, shape `(k,)`."""
+        return self.sizes / len(self.labels)
+
+    def members(self) -> tuple[Tensor, ...]:
+        """The row numbers in each stratum."""
+        return self.labels.argsort(stable=True).split(self.sizes.tolist())

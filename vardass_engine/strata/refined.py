@@ -1,0 +1,84 @@
+"""Refined strata: exact point-by-point descent on the objective, in a low-rank feature map."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vardass_engine.discrepancy import Kernel
+from vardass_engine.randomness import sample_rows
+from vardass_engine.strata.low_rank import LowRankMap
+from vardass_engine.strata.moves import UNASSIGNED, move_until_settled
+from vardass_engine.strata.seeding import kmeans_plus_plus
+
+FIT_ROWS = 20_000
+FIT_ROWS_PER_STRATUM = 128
+SEED_CANDIDATES = 2048
+ASSIGN_BLOCK_ROWS = 65_536
+
+
+def refined(
+    features: Tensor,
+    k: int,
+    kernel: Kernel,
+    rng: np.random.Generator,
+    start: np.ndarray | None = None,
+) -> np.ndarray:
+    """Minimise `Σ_h Σ_{i<j∈S_h} d²_ij` without an `n × n` matrix: `(n, d) → (n,)` labels.
+
+    Not in the paper. A large set is fitted on a sample, and its other rows then join their
+    cheapest strata. Matrix products run on the features' device, and the moves on the host.
+
+    Args:
+        start: labels of the same rows to continue from, such as the last rebuild's.
+    """
+    rows = sample_rows(len(features), max(FIT_ROWS, FIT_ROWS_PER_STRATUM * k), rng)
+    if start is not None and len(rows) < len(features):
+        rows = np.union1d(rows, np.unique(start, return_index=True)[1])  # keep every stratum
+    sample = features if len(rows) == len(features) else features[rows]
+    diagonal = kernel.diagonal(sample)
+    low_rank = LowRankMap.fit(sample, diagonal, kernel, _rank(k, features.shape[1]), rng)
+    phi = low_rank(sample)
+
+    on_host, order = (phi.cpu().numpy(), diagonal.cpu().numpy()), rng.permutation(len(rows))
+    if start is None:
+        fitted = _seed(phi, diagonal, order[: max(k, min(4 * k, SEED_CANDIDATES))], k, rng)
+        # Settling on a part first does the large early moves at a fraction of the price.
+        move_until_settled(*on_host, fitted, order[: max(len(rows) // 4, 8 * k)], k)
+    else:
+        fitted = start[rows]
+    move_until_settled(*on_host, fitted, order, k)
+    if sample is features:
+        return fitted
+    labels = _assign(features, low_rank, phi, diagonal, fitted, k)
+    labels[rows] = fitted
+    return labels
+
+
+def _rank(k: int, width: int) -> int:
+    """Telling more strata apart takes more rank, and narrow features need less."""
+    return min(max((2 if width <= 32 else 4) * k, 64), 256)
+
+
+def _seed(
+    phi: Tensor, diagonal: Tensor, candidates: np.ndarray, k: int, rng: np.random.Generator
+) -> np.ndarray:
+    chosen = phi[candidates]
+    gram = chosen @ chosen.T
+    gram.diagonal().copy_(diagonal[candidates])
+    labels = np.full(len(phi), UNASSIGNED)
+    labels[candidates[kmeans_plus_plus(gram.cpu().numpy(), k, rng)]] = np.arange(k)
+    return labels
+
+
+def _assign(
+    features: Tensor, low_rank: LowRankMap, phi: Tensor, diagonal: Tensor, fit: np.ndarray, k: int
+) -> np.ndarray:
+    """Every row's cheapest stratum, by the cost rule of the moves, with the strata held still."""
+    members = torch.nn.functional.one_hot(torch.from_numpy(fit).to(phi.device), k).to(phi)
+    sizes, traces = members.sum(0), diagonal @ members
+    pull = low_rank.whitening @ (phi.T @ members)  # κ(x, landmarks) @ pull = φ(x)·Σφ
+    kernel, labels = low_rank.kernel, []
+    for block in features.split(ASSIGN_BLOCK_ROWS):
+        costs = traces.addmm(kernel(block, low_rank.landmarks), pull, alpha=-2)
+        labels.append(costs.addr_(kernel.diagonal(block), sizes).argmin(1))
+    return torch.cat(labels).cpu().numpy()

@@ -1,0 +1,41 @@
+"""The boundary where a caller's arrays become tensors on a device."""
+
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vardass_engine.errors import InputError
+
+Array: TypeAlias = Tensor | np.ndarray
+
+
+def as_float(values: Array) -> Tensor:
+    """A float64 tensor from float64, else float32: kernels underflow in half precision."""
+    if not isinstance(values, Tensor):
+        values = torch.from_numpy(np.require(values, requirements=["C", "W"]))
+    return values if values.dtype == torch.float64 else values.float()
+
+
+def as_features(values: Array) -> Tensor:
+    """A checked `(n, d)` matrix, cut off from autograd."""
+    features = as_float(values).detach()
+    if features.ndim != 2 or 0 in features.shape:
+        raise InputError(
+            f"Features must be a matrix of rows × features, not shape {tuple(features.shape)}."
+        )
+    if not torch.stack(features.aminmax()).isfinite().all():
+        raise InputError("The features hold NaN or infinite values.")
+    return features
+
+
+def resolve_device(name: str) -> torch.device:
+    """`auto` is CUDA where there is one, and the CPU elsewhere."""
+    cards = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    if name == "auto":
+        name = "cuda" if cards else "cpu"
+    usable = ["cpu", *(["cuda"] if cards else []), *(f"cuda:{card}" for card in range(cards))]
+    if name not in usable:
+        raise InputError(f"Device {name!r} is not available. Choose from: {', '.join(usable)}.")
+    return torch.device(name)

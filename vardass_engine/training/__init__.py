@@ -1,0 +1,1 @@
+"""Fair comparisons of samplers: the settings, the loop, its metrics and the verdict."""

@@ -1,0 +1,93 @@
+"""What is logged during a comparison, for each arm and seed.
+
+accuracy     The share of labelled test rows that the model gets right.
+variance     `Var_s + Var_t` of the arm's current strata, or the closed form for uniform batches.
+             Always on the candidate arm's features and bandwidth, so that curves are comparable.
+discrepancy  The run's loss on fixed training rows, with features rescaled to unit pooled variance
+             and one fixed kernel: the raw loss also falls when features merely shrink.
+"""
+
+import math
+from typing import TypedDict
+
+import torch
+from torch import Tensor
+
+from vardass_engine.randomness import sample_rows, stream
+from vardass_engine.training.config import Config
+from vardass_engine.training.scoring import Scorer
+from vardass_engine.training.trainer import Trainer
+from vardass_engine.variance.exact import plan_variance
+
+
+class Metrics(TypedDict):
+    step: int
+    arm: str
+    seed: int
+    accuracy: float | None
+    variance: float | None
+    discrepancy: float
+
+
+def log_steps(config: Config, points: int) -> set[int]:
+    """About `points` steps that fall at every age of the strata, not only when they are fresh."""
+    interval = max(config.steps // points, 1)
+    while math.gcd(interval, config.rebuild_every) > 1:
+        interval += 1
+    return {*range(0, config.steps, interval), config.steps}
+
+
+def measure(trainer: Trainer, scorer: Scorer, step: int) -> list[Metrics]:
+    config = trainer.config
+    accuracies = [None] * trainer.stack.count
+    if scorer.rows:
+        predictions = trainer.stack.classify(trainer.problem.test).argmax(-1).cpu().numpy()
+        accuracies = scorer.correct(predictions).mean(1).tolist()
+    candidate_features = trainer.features(config.candidate)
+    return [
+        Metrics(
+            step=step, arm=arm, seed=seed, accuracy=accuracy, variance=variance, discrepancy=gap
+        )
+        for arm in config.arms
+        for seed, accuracy, variance, gap in zip(
+            config.seed_values,
+            accuracies[config.models_of(arm)],
+            _variances(trainer, arm, candidate_features),
+            _discrepancies(trainer, arm),
+            strict=True,
+        )
+    ]
+
+
+def _variances(trainer: Trainer, arm: str, features: tuple[Tensor, Tensor]) -> list[float | None]:
+    config = trainer.config
+    if arm not in config.samplers:
+        return [None] * config.seeds
+    fitted = trainer.discrepancy.for_models(config.models_of(config.candidate))
+    return [
+        sum(
+            plan_variance(side[seed], plan, fitted.for_models(seed), max_rows=fitted.monitor_rows)
+            for side, plan in zip(features, plans, strict=True)
+        )
+        for seed, plans in enumerate(trainer.plans[arm])
+    ]
+
+
+def _discrepancies(trainer: Trainer, arm: str) -> list[float]:
+    monitor, rng = (
+        trainer.discrepancy.for_unit_variance(trainer.config.bottleneck),
+        stream(0, "monitor"),
+    )
+    source, target = (
+        trainer.stack.embed(
+            inputs[sample_rows(len(inputs), monitor.monitor_rows, rng)],
+            trainer.config.models_of(arm),
+        )
+        for inputs in (trainer.problem.source, trainer.problem.target)
+    )
+    gaps = []
+    for one_source, one_target in zip(source, target, strict=True):
+        pooled = torch.cat([one_source, one_target])
+        deviation = (pooled - pooled.mean(0)).square().mean().sqrt().clamp_min(1e-12)
+        gaps.append(monitor(one_source / deviation, one_target / deviation))
+    return torch.stack(gaps).tolist()

@@ -1,0 +1,24 @@
+"""The only place where target labels are read."""
+
+import numpy as np
+
+from vardass_engine.data.domain import UNLABELLED, Domain
+from vardass_engine.data.split import Split
+
+
+class Scorer:
+    """Marks predictions for the labelled test rows. A class that the source lacks is an error."""
+
+    def __init__(self, target: Domain, split: Split, classes: list[str]) -> None:
+        labelled = (
+            np.zeros(len(target), bool) if target.labels is None else target.labels != UNLABELLED
+        )
+        self._labelled = labelled[split.test]
+        rows = split.test[self._labelled]
+        self._truth = target.class_numbers(classes)[rows]
+        self.groups = split.groups[rows]
+        self.rows = len(rows)
+
+    def correct(self, predictions: np.ndarray) -> np.ndarray:
+        """`(models, test rows)` class numbers → `(models, labelled test rows)` booleans."""
+        return predictions[:, self._labelled] == self._truth
