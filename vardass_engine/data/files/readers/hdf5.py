@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vardass_engine.data.options import ReadOptions
-from vardass_engine.data.readers.arrays import tables_from_arrays
-from vardass_engine.data.table import Table
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.readers.arrays import tables_from_arrays
+from vardass_engine.data.files.table import Table
 from vardass_engine.errors import InputError
 
 if TYPE_CHECKING:

@@ -9,10 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vardass_engine.data.names import counted, fold, is_usual, tidy
-from vardass_engine.data.numerals import is_number, is_word, numeric_columns
-from vardass_engine.data.options import ReadOptions
-from vardass_engine.data.table import Table, as_text, cell_text, is_filled, is_text, position_name
+from vardass_engine.data.files.names import counted, fold, is_usual, tidy
+from vardass_engine.data.files.numerals import is_number, is_word, numeric_columns
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.table import (
+    Table,
+    as_text,
+    cell_text,
+    is_filled,
+    is_text,
+    position_name,
+)
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 HEAD_ROWS = 60

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from vardass_engine.data.domain import Domain
-from vardass_engine.data.extraction import Part
-from vardass_engine.data.names import counted, fold, key, listing
+from vardass_engine.data.files.extraction import Part
+from vardass_engine.data.files.names import counted, fold, key, listing
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from vardass_engine.data.domain import Column, Domain, Role
-from vardass_engine.data.labels import read_categories
-from vardass_engine.data.names import counted, find, listing
-from vardass_engine.data.numerals import numeric_columns
-from vardass_engine.data.options import ReadOptions
-from vardass_engine.data.roles import BY_VALUES, assign_roles
-from vardass_engine.data.table import Matrix, Table, as_text, cell_text, position_name
+from vardass_engine.data.files.labels import read_categories
+from vardass_engine.data.files.names import counted, find, listing
+from vardass_engine.data.files.numerals import numeric_columns
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.roles import BY_VALUES, assign_roles
+from vardass_engine.data.files.table import Matrix, Table, as_text, cell_text, position_name
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 

@@ -5,8 +5,8 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vardass_engine.data.names import fold
-from vardass_engine.data.table import Table, is_numeric, is_text
+from vardass_engine.data.files.names import fold
+from vardass_engine.data.files.table import Table, is_numeric, is_text
 from vardass_engine.errors import ChoiceNeededError
 
 MISSING = (

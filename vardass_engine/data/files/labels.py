@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from vardass_engine.data.domain import UNLABELLED, Dataset, Domain
-from vardass_engine.data.names import counted, listing, tidy
-from vardass_engine.data.table import cell_text
+from vardass_engine.data.files.names import counted, listing, tidy
+from vardass_engine.data.files.table import cell_text
 
 _MISSING = ("nan", "na", "n/a", "<na>", "#n/a", "null", "?")
 _NUMBER = re.compile(r"[-+]?\d{1,15}(\.\d*|,0{1,2})?(e[-+]?\d{1,2})?", re.IGNORECASE)

@@ -4,7 +4,7 @@ import gzip
 from pathlib import Path
 from typing import IO
 
-from vardass_engine.data.options import ReadOptions
+from vardass_engine.data.files.options import ReadOptions
 
 
 def open_text(path: Path, options: ReadOptions) -> IO[str]:

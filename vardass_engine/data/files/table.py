@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vardass_engine.data.domain import Column
-from vardass_engine.data.names import key
+from vardass_engine.data.files.names import key
 
 
 @dataclass(frozen=True, eq=False)

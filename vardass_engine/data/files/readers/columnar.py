@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from vardass_engine.data.names import is_usual
-from vardass_engine.data.options import ReadOptions
-from vardass_engine.data.readers.layout import unique_names
-from vardass_engine.data.readers.text import open_text
-from vardass_engine.data.readers.vectors import unpack_vectors
-from vardass_engine.data.table import Table, cell_text
+from vardass_engine.data.files.names import is_usual
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.readers.layout import unique_names
+from vardass_engine.data.files.readers.text import open_text
+from vardass_engine.data.files.readers.vectors import unpack_vectors
+from vardass_engine.data.files.table import Table, cell_text
 from vardass_engine.errors import InputError
 
 

@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from vardass_engine.data.numerals import is_number
-from vardass_engine.data.options import ReadOptions
-from vardass_engine.data.readers.layout import HEAD_ROWS, Layout, build_table, find_layout
-from vardass_engine.data.readers.text import open_text
-from vardass_engine.data.readers.vectors import unpack_vectors
-from vardass_engine.data.table import Table
+from vardass_engine.data.files.numerals import is_number
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.readers.layout import HEAD_ROWS, Layout, build_table, find_layout
+from vardass_engine.data.files.readers.text import open_text
+from vardass_engine.data.files.readers.vectors import unpack_vectors
+from vardass_engine.data.files.table import Table
 from vardass_engine.errors import InputError
 
 # The comma is last because it is also a decimal mark.

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from vardass_engine.data.options import ReadOptions
-from vardass_engine.data.readers.text import open_text
-from vardass_engine.data.table import Matrix, Table, as_column
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.readers.text import open_text
+from vardass_engine.data.files.table import Matrix, Table, as_column
 
 _ROW = re.compile(r"\s*[-+\d.e]+\s+(qid:\d+\s+)?(\d+:[-+\d.eE]+(\s+|$))+(#.*)?$")
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
-from vardass_engine.data import names
-from vardass_engine.data.labels import decode_one_hot, is_one_hot
-from vardass_engine.data.numerals import numeric_columns
-from vardass_engine.data.options import ReadOptions
-from vardass_engine.data.readers import read_tables
-from vardass_engine.data.table import Table, as_column, as_text, is_filled
+from vardass_engine.data.files import names
+from vardass_engine.data.files.labels import decode_one_hot, is_one_hot
+from vardass_engine.data.files.numerals import numeric_columns
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.readers import read_tables
+from vardass_engine.data.files.table import Table, as_column, as_text, is_filled
 from vardass_engine.errors import InputError
 
 _FILE_WORDS = {"label", "labels", "y", "ys", "yt", "classes", "meta", "metadata"}

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vardass_engine.data.domain import Dataset
-from vardass_engine.data.extraction import extract, matrix_columns
-from vardass_engine.data.label_files import attach_labels, holds_only_labels
-from vardass_engine.data.labels import harmonise
-from vardass_engine.data.matching import align
-from vardass_engine.data.names import counted, find, fold, listing
-from vardass_engine.data.options import NONE, ReadOptions
-from vardass_engine.data.readers import libsvm, read_tables
-from vardass_engine.data.sides import arrange
-from vardass_engine.data.table import Table, as_text
+from vardass_engine.data.files.extraction import extract, matrix_columns
+from vardass_engine.data.files.label_files import attach_labels, holds_only_labels
+from vardass_engine.data.files.labels import harmonise
+from vardass_engine.data.files.matching import align
+from vardass_engine.data.files.names import counted, find, fold, listing
+from vardass_engine.data.files.options import NONE, ReadOptions
+from vardass_engine.data.files.readers import libsvm, read_tables
+from vardass_engine.data.files.sides import arrange
+from vardass_engine.data.files.table import Table, as_text
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 if TYPE_CHECKING:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from vardass_engine.data.names import SIDES, find, key, listing
-from vardass_engine.data.numerals import is_number
-from vardass_engine.data.options import ReadOptions
-from vardass_engine.data.readers.columnar import column_of
-from vardass_engine.data.readers.layout import HEAD_ROWS, build_table, find_layout
-from vardass_engine.data.readers.vectors import unpack_vectors
-from vardass_engine.data.table import Table, cell_text
+from vardass_engine.data.files.names import SIDES, find, key, listing
+from vardass_engine.data.files.numerals import is_number
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.readers.columnar import column_of
+from vardass_engine.data.files.readers.layout import HEAD_ROWS, build_table, find_layout
+from vardass_engine.data.files.readers.vectors import unpack_vectors
+from vardass_engine.data.files.table import Table, cell_text
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 _Rows = list[list]

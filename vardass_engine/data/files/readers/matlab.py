@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from vardass_engine.data.options import ReadOptions
-from vardass_engine.data.readers.arrays import flatten, tables_from_arrays
-from vardass_engine.data.readers.hdf5 import open_self_contained
-from vardass_engine.data.table import Table
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.readers.arrays import flatten, tables_from_arrays
+from vardass_engine.data.files.readers.hdf5 import open_self_contained
+from vardass_engine.data.files.table import Table
 from vardass_engine.errors import InputError
 
 

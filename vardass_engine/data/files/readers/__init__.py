@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from vardass_engine.data.options import ReadOptions
-from vardass_engine.data.readers import (
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.readers import (
     annotated,
     columnar,
     delimited,
@@ -14,7 +14,7 @@ from vardass_engine.data.readers import (
     matlab,
     tensors,
 )
-from vardass_engine.data.table import Table
+from vardass_engine.data.files.table import Table
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 Reader = Callable[[Path, ReadOptions], list[Table]]

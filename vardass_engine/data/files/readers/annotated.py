@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from vardass_engine.data.domain import Column
-from vardass_engine.data.options import ReadOptions
-from vardass_engine.data.readers.arrays import choose_features
-from vardass_engine.data.readers.hdf5 import open_self_contained
-from vardass_engine.data.readers.layout import unique_names
-from vardass_engine.data.table import Matrix, Table
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.readers.arrays import choose_features
+from vardass_engine.data.files.readers.hdf5 import open_self_contained
+from vardass_engine.data.files.readers.layout import unique_names
+from vardass_engine.data.files.table import Matrix, Table
 from vardass_engine.errors import InputError
 
 

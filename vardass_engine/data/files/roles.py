@@ -10,10 +10,10 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
-from vardass_engine.data import names, shapes
 from vardass_engine.data.domain import Column, Role
-from vardass_engine.data.options import NONE, ReadOptions
-from vardass_engine.data.table import Table, as_text
+from vardass_engine.data.files import names, shapes
+from vardass_engine.data.files.options import NONE, ReadOptions
+from vardass_engine.data.files.table import Table, as_text
 from vardass_engine.errors import ChoiceNeededError
 
 BY_VALUES = "recognised by its values"

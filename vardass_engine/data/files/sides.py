@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from vardass_engine.data.domain import UNLABELLED, Domain, class_order
-from vardass_engine.data.extraction import Part, take_rows
-from vardass_engine.data.labels import canonical
-from vardass_engine.data.names import SIDES, fold, key, listing
-from vardass_engine.data.options import ReadOptions
+from vardass_engine.data.files.extraction import Part, take_rows
+from vardass_engine.data.files.labels import canonical
+from vardass_engine.data.files.names import SIDES, fold, key, listing
+from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from vardass_engine.data import names, shapes
 from vardass_engine.data.domain import Column
-from vardass_engine.data.labels import decode_one_hot, is_one_hot
-from vardass_engine.data.options import NONE, ReadOptions
-from vardass_engine.data.table import Matrix, Table, as_column, position_name
+from vardass_engine.data.files import names, shapes
+from vardass_engine.data.files.labels import decode_one_hot, is_one_hot
+from vardass_engine.data.files.options import NONE, ReadOptions
+from vardass_engine.data.files.table import Matrix, Table, as_column, position_name
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 _ROLE_WORDS = {

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vardass_engine.data import names
 from vardass_engine.data.domain import Column
-from vardass_engine.data.labels import decode_one_hot, is_one_hot
-from vardass_engine.data.numerals import numeric_columns
-from vardass_engine.data.options import ReadOptions
-from vardass_engine.data.readers.arrays import choose_features
-from vardass_engine.data.table import Matrix, Table, as_column, cell_text, is_numeric, is_text
+from vardass_engine.data.files import names
+from vardass_engine.data.files.labels import decode_one_hot, is_one_hot
+from vardass_engine.data.files.numerals import numeric_columns
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.readers.arrays import choose_features
+from vardass_engine.data.files.table import Matrix, Table, as_column, cell_text, is_numeric, is_text
 from vardass_engine.errors import InputError
 
 _WRITTEN_VECTOR = re.compile(
