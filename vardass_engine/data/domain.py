@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 UNLABELLED = ""
+PIXELS = "pixels"
 
 Role = Literal["feature", "label", "domain", "id", "metadata", "ignored"]
 
@@ -17,6 +18,15 @@ class Column:
     name: str
     role: Role
     reason: str = ""
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """How images became features."""
+
+    backbone: str  # a timm name, or PIXELS
+    image_size: int  # the side at which they entered it
+    weights: str | None = None  # the key of stored local weights; else the pretrained ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +73,7 @@ class Dataset:
     target: Domain | None = None
     columns: tuple[Column, ...] = ()
     notes: tuple[str, ...] = ()  # what reading decided or changed, as plain sentences
+    embedding: Embedding | None = None
 
     @property
     def domains(self) -> dict[str, Domain]:

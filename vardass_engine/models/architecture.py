@@ -15,3 +15,11 @@ class Architecture:
     hidden: int
     bottleneck: int
     classes: int
+
+    @property
+    def takes_images(self) -> bool:
+        return self.encoder != MLP
+
+    @property
+    def has_backbone(self) -> bool:
+        return self.encoder not in (MLP, SMALL_CNN)

@@ -9,6 +9,7 @@ from vardass_engine.models.architecture import Architecture
 from vardass_engine.randomness import stream
 
 ALL = slice(None)
+LAYERS = ("hidden", "bottleneck", "classifier")
 
 
 class StackedLinear(nn.Module):
@@ -71,9 +72,17 @@ class Stack(nn.Module):
         activations = 2**27 if self.hidden.weight.is_cuda else 2**20
         return max(activations // (models * self.architecture.hidden), 64)
 
+    def backbone_parameters(self) -> list[nn.Parameter]:
+        """The pretrained parameters, which take smaller steps than the rest."""
+        return []
+
     def weights_of(self, model: int) -> dict[str, Tensor]:
         """One model's state dict, named and shaped as for plain `nn.Linear` layers."""
-        return {name: values[model] for name, values in self.state_dict().items()}
+        return {
+            f"{layer}.{name}": values[model]
+            for layer in LAYERS
+            for name, values in self.get_submodule(layer).state_dict().items()
+        }
 
     @torch.no_grad()
     def load_weights(self, weights: dict[str, Tensor]) -> None:

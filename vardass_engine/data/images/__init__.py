@@ -1,0 +1,1 @@
+"""Images in folders, zips or a manifest, and their embedding as features."""

@@ -1,0 +1,89 @@
+"""Datasets kept under their content hash, for workers to open and for runs to refer to."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vardass_engine.data.domain import Column, Dataset, Domain, Embedding
+from vardass_engine.errors import InputError
+from vardass_engine.paths import home
+from vardass_engine.storage import fingerprint, read_json, write_array, write_json
+
+FORMAT = 1
+_ARRAYS = ("features", "labels", "ids", "images")
+
+
+def save_dataset(dataset: Dataset) -> str:
+    """Store the dataset, unless it is there already, and return its hash."""
+    description, arrays = _describe(dataset), _arrays(dataset)
+    key = fingerprint(description, list(arrays), *arrays.values())
+    if not is_stored(key):
+        for name, values in arrays.items():
+            write_array(home("datasets", key) / f"{name}.npy", values)
+        write_json(_description_file(key), description)  # last, so that it marks a whole dataset
+    return key
+
+
+def is_stored(key: str) -> bool:
+    return bool(re.fullmatch("[0-9a-f]+", key)) and _description_file(key).exists()
+
+
+def open_dataset(key: str) -> Dataset:
+    """The arrays are mapped, not read, so opening is quick at any size."""
+    if not is_stored(key):
+        raise InputError(f"The data with hash {key!r} is not stored here. Load its files again.")
+    description = read_json(_description_file(key))
+
+    def array(name: str) -> Any:
+        file = _description_file(key).with_name(f"{name}.npy")
+        return np.asarray(np.load(file, mmap_mode="c")) if file.exists() else None
+
+    domains = {
+        side: Domain(
+            name=about["name"],
+            feature_names=about["feature_names"] and tuple(about["feature_names"]),
+            metadata={name: array(f"{side}.{i}") for i, name in enumerate(about["metadata"])},
+            **{name: array(f"{side}.{name}") for name in _ARRAYS},
+        )
+        for side, about in description["domains"].items()
+    }
+    return Dataset(
+        domains["source"],
+        domains.get("target"),
+        tuple(Column(**column) for column in description["columns"]),
+        tuple(description["notes"]),
+        description["embedding"] and Embedding(**description["embedding"]),
+    )
+
+
+def _description_file(key: str) -> Path:
+    return home("datasets") / key / "dataset.json"
+
+
+def _describe(dataset: Dataset) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "domains": {
+            side: {"name": d.name, "feature_names": d.feature_names, "metadata": list(d.metadata)}
+            for side, d in dataset.domains.items()
+        },
+        "columns": [asdict(column) for column in dataset.columns],
+        "notes": dataset.notes,
+        "embedding": dataset.embedding and asdict(dataset.embedding),
+    }
+
+
+def _arrays(dataset: Dataset) -> dict[str, np.ndarray]:
+    # Metadata files are numbered, so that a column's name never becomes a path.
+    return {
+        f"{side}.{name}": values
+        for side, domain in dataset.domains.items()
+        for name, values in [
+            *((name, getattr(domain, name)) for name in _ARRAYS),
+            *enumerate(domain.metadata.values()),
+        ]
+        if values is not None
+    }
