@@ -62,7 +62,7 @@ def _meaning(name: str) -> str:
 
 
 def _read(path: Path, options: ReadOptions, header: str) -> Table:
-    table = read_tables(path, ReadOptions(header=header, encoding=options.encoding))[0]  # type: ignore[arg-type]
+    table = read_tables(path, ReadOptions(header=header, encoding=options.encoding))[0]
     if (decoded := _one_hot(table)) is not None:
         return Table(table.file, {"label": as_column(decoded)})
     if not table.cells:
