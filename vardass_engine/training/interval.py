@@ -1,18 +1,9 @@
 """A confidence interval for a paired difference that covers both seeds and test rows."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.special import stdtrit
 
-
-@dataclass(frozen=True)
-class Difference:
-    """A difference in accuracy and its 95% interval, as fractions."""
-
-    mean: float
-    low: float
-    high: float
+from vardass_engine.training.verdict import Difference
 
 
 def paired_difference(first: np.ndarray, second: np.ndarray, groups: np.ndarray) -> Difference:

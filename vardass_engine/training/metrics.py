@@ -41,8 +41,7 @@ def measure(trainer: Trainer, scorer: Scorer, step: int) -> list[Metrics]:
     config = trainer.config
     accuracies = [None] * trainer.stack.count
     if scorer.rows:
-        predictions = trainer.stack.classify(trainer.problem.test).argmax(-1).cpu().numpy()
-        accuracies = scorer.correct(predictions).mean(1).tolist()
+        accuracies = scorer.correct(trainer.predictions()).mean(1).tolist()
     candidate_features = trainer.features(config.candidate)
     return [
         Metrics(
@@ -74,10 +73,8 @@ def _variances(trainer: Trainer, arm: str, features: tuple[Tensor, Tensor]) -> l
 
 
 def _discrepancies(trainer: Trainer, arm: str) -> list[float]:
-    monitor, rng = (
-        trainer.discrepancy.for_unit_variance(trainer.config.bottleneck),
-        stream(0, "monitor"),
-    )
+    monitor = trainer.discrepancy.for_unit_variance(trainer.stack.architecture.bottleneck)
+    rng = stream(0, "monitor")
     source, target = (
         trainer.stack.embed(
             inputs[sample_rows(len(inputs), monitor.monitor_rows, rng)],

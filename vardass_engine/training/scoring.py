@@ -1,5 +1,7 @@
 """The only place where target labels are read."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from vardass_engine.data.domain import UNLABELLED, Domain
@@ -9,13 +11,13 @@ from vardass_engine.data.split import Split
 class Scorer:
     """Marks predictions for the labelled test rows. A class that the source lacks is an error."""
 
-    def __init__(self, target: Domain, split: Split, classes: list[str]) -> None:
+    def __init__(self, target: Domain, split: Split, classes: Sequence[str]) -> None:
         labelled = (
             np.zeros(len(target), bool) if target.labels is None else target.labels != UNLABELLED
         )
         self._labelled = labelled[split.test]
         rows = split.test[self._labelled]
-        self._truth = target.class_numbers(classes)[rows]
+        self._truth = target.class_numbers(list(classes))[rows]
         self.groups = split.groups[rows]
         self.rows = len(rows)
 

@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from vardass_engine.discrepancy import DISCREPANCIES
 from vardass_engine.errors import InputError
-from vardass_engine.models.stack import Stack
 from vardass_engine.randomness import sample_rows, stream
 from vardass_engine.sampling.base import Plan
 from vardass_engine.sampling.planning import make_sampler, plan
@@ -22,12 +22,18 @@ BANDWIDTH_ROWS = 192  # a domain
 
 
 class Trainer:
-    def __init__(self, problem: Problem, stack: Stack, config: Config) -> None:
-        self.problem, self.stack, self.config = problem, stack, config
+    def __init__(self, problem: Problem, config: Config) -> None:
+        self.problem, self.config = problem, config
+        self.stack = stack = problem.stack(config)
         self.discrepancy = DISCREPANCIES[config.discrepancy]()
         self.plans: dict[str, list[tuple[Plan, Plan]]] = {}  # arm → a pair for each seed
         self.seconds = dict.fromkeys(config.arms, 0.0)
-        self._optimiser = Adam(stack.parameters(), config.learning_rate)
+        rates = dict.fromkeys(stack.parameters(), config.learning_rate)
+        rates |= dict.fromkeys(stack.backbone_parameters(), config.backbone_learning_rate)
+        self._optimisers = [
+            Adam([parameter for parameter in rates if rates[parameter] == rate], rate)
+            for rate in set(rates.values())
+        ]
         self._samplers = {
             arm: [
                 make_sampler(
@@ -37,7 +43,7 @@ class Trainer:
             ]
             for arm in config.arms
         }
-        self._lambdas = torch.full((stack.count,), config.weight, device=problem.source.device)
+        self._lambdas = torch.full((stack.count,), config.lambda_, device=problem.source.device)
         self._lambdas[config.models_of(SOURCE_ONLY)] = 0
         # Load the compiled strata code now, so that no arm's time pays for it.
         plan(torch.eye(3, device=problem.source.device), 2, self.discrepancy, method=config.method)
@@ -63,6 +69,10 @@ class Trainer:
             raise InputError(f"The {arm} arm diverged. Lower the learning rate or lambda.")
         return source, target
 
+    def predictions(self) -> np.ndarray:
+        """Every model's class number for each test row: `(models, rows)`."""
+        return self.stack.classify(self.problem.test).argmax(-1).cpu().numpy()
+
     def _step(self, turn: int, ramp: float) -> None:
         for models in self.stack.groups():
             source_rows, target_rows = (rows[turn, models] for rows in self._indices)
@@ -78,7 +88,8 @@ class Trainer:
             gaps = self.discrepancy.for_models(models).measure(source, target, w, v)
             # A sum over models leaves each one's gradient its own.
             ((errors * w).sum() + ramp * (self._lambdas[models] * gaps).sum()).backward()
-        self._optimiser.step()
+        for optimiser in self._optimisers:
+            optimiser.step()
 
     def _rebuild(self, step: int) -> None:
         config = self.config

@@ -1,0 +1,1 @@
+"""Run folders, and the work that fills them in this process or in a worker."""

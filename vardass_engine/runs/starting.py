@@ -1,0 +1,72 @@
+"""Starting a comparison, here and now or in the app's worker."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from vardass_engine.data.builtin import digits
+from vardass_engine.data.domain import Dataset
+from vardass_engine.data.store import open_dataset, save_dataset
+from vardass_engine.runs.folder import Run, Status
+from vardass_engine.training.config import configure, settings_of
+from vardass_engine.training.requirements import target_to_adapt_to
+from vardass_engine.worker import Worker
+
+trainer_process = Worker("vardass_engine.runs.execution:execute_named")
+
+
+def compare(
+    dataset: Dataset | None = None,
+    *,
+    start: str | PathLike[str] | None = None,
+    on_status: Callable[[Status], None] = lambda status: None,
+    **settings: Any,
+) -> Run:
+    """Train source-only and each sampler over several seeds, and return the saved run.
+
+    Args:
+        dataset: by default, the built-in demo.
+        start: a model file from which every arm continues.
+        on_status: called about twice a second.
+        settings: any field of `training.config.Config`.
+    """
+    from vardass_engine.runs.execution import execute
+
+    dataset = dataset or digits()
+    target_to_adapt_to(dataset)  # before anything is stored
+    run = _create(save_dataset(dataset), settings, start)
+    with run.lock():
+        execute(run, on_status)
+    return run
+
+
+def launch(data_hash: str, start: Path | None = None, **settings: Any) -> Run:
+    """Queue a comparison for the worker, and return at once."""
+    run = _create(data_hash, settings, start)
+    lock = run.lock()
+    lock.acquire()
+
+    def ended(job: Future[None]) -> None:
+        status = run.status()
+        if status.is_live:  # the worker died before it could say why
+            run.set_status(Status("failed", status.step, error=str(job.exception())))
+        lock.release()
+
+    trainer_process.submit(name=run.name).add_done_callback(ended)
+    return run
+
+
+def _create(data_hash: str, settings: dict[str, Any], start: str | PathLike[str] | None) -> Run:
+    dataset = open_dataset(data_hash)
+    if start is None:
+        return Run.create(data_hash, dataset.name, configure(**settings))
+
+    from vardass_engine.training.model_file import load_model, save_model
+
+    model = load_model(start).for_dataset(dataset)
+    config = configure(**settings | settings_of(model.architecture))
+    run = Run.create(data_hash, dataset.name, config)
+    save_model(model, run.start_file)
+    return run

@@ -1,0 +1,64 @@
+"""From the marks, metrics and times of a comparison to its verdict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vardass_engine.training.config import BASELINE, SOURCE_ONLY, VERDICT_SEEDS, Config
+from vardass_engine.training.interval import paired_difference
+from vardass_engine.training.metrics import Metrics
+from vardass_engine.training.verdict import Difference, Verdict
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    correct: np.ndarray  # (models, labelled test rows) at the last step
+    groups: np.ndarray  # (labelled test rows,), equal for duplicate rows
+    metrics: Sequence[Metrics]
+    seconds: Mapping[str, float]  # by arm, rebuilds included
+    stopped: bool
+
+
+def judge(config: Config, evidence: Evidence) -> Verdict:
+    """The candidate's paired difference in accuracy from the baseline, at the last step."""
+
+    def against(arm: str) -> Difference:
+        first, second = (evidence.correct[config.models_of(a)] for a in (config.candidate, arm))
+        return paired_difference(first, second, evidence.groups)
+
+    withheld = _why_withheld(config, evidence)
+    baseline_seconds = evidence.seconds[config.baseline]
+    return Verdict(
+        sampler=config.candidate,
+        baseline=config.baseline,
+        difference=None if withheld else against(config.baseline),
+        over_source_only=None if withheld else against(SOURCE_ONLY),
+        withheld=withheld,
+        seeds=config.seeds,
+        test_rows=len(evidence.groups),
+        held_out=config.holdout > 0,
+        variance_ratio=_variance_ratio(config.candidate, evidence.metrics),
+        time_ratio=evidence.seconds[config.candidate] / baseline_seconds,
+    )
+
+
+def _why_withheld(config: Config, evidence: Evidence) -> str | None:
+    if evidence.stopped:
+        return "the run was stopped before its last step"
+    if len(evidence.groups) == 0:
+        return "the scored target rows have no labels"
+    if len(set(evidence.groups.tolist())) < 2:
+        return "only one distinct labelled target row was scored"
+    if config.seeds < VERDICT_SEEDS:
+        return f"it needs at least {VERDICT_SEEDS} seeds, and the run had {config.seeds}"
+    return None
+
+
+def _variance_ratio(candidate: str, metrics: Sequence[Metrics]) -> float | None:
+    """The candidate's variance as a share of uniform's, each averaged over the logged steps."""
+    ours, uniform = (
+        sum(row["variance"] or 0 for row in metrics if row["arm"] == arm)
+        for arm in (candidate, BASELINE)
+    )
+    return ours / uniform if uniform and candidate != BASELINE else None

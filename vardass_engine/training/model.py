@@ -1,0 +1,82 @@
+"""One trained network, with all that it needs to be applied to new rows."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vardass_engine.data.domain import Dataset, Domain, Embedding
+from vardass_engine.data.files.matching import match_features
+from vardass_engine.data.preparation import Preparation
+from vardass_engine.errors import InputError
+from vardass_engine.models.architecture import Architecture
+from vardass_engine.models.image_stack import make_stack
+from vardass_engine.models.stack import ALL, Stack
+from vardass_engine.models.weights import Weights
+from vardass_engine.tensors import resolve_device
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    architecture: Architecture
+    weights: Weights
+    classes: tuple[str, ...] | None = None  # None for a bare state dict, which names none
+    feature_names: tuple[str, ...] | None = None
+    preparation: Preparation | None = None  # None where inputs enter as they are
+    embedding: Embedding | None = None  # how its features came from images, if they did
+
+    def for_dataset(self, dataset: Dataset) -> Self:
+        """The model, checked against the data. A bare one takes the source's class names."""
+        mismatch = self.embedding and dataset.embedding not in (None, self.embedding)
+        if mismatch and not self.architecture.takes_images:
+            raise InputError(
+                f"The model takes features from {_origin(self.embedding)}, and these are from "
+                f"{_origin(dataset.embedding)}. Load the images with the model's backbone."
+            )
+        for domain in dataset.domains.values():
+            self._raw_inputs(domain)
+        if self.classes is None and len(dataset.source.classes) == self.architecture.classes:
+            return replace(self, classes=tuple(dataset.source.classes))
+        return self
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return self.classes or tuple(map(str, range(self.architecture.classes)))
+
+    def inputs(self, domain: Domain, side: str, rows: np.ndarray | slice = ALL) -> Tensor:
+        """What the network takes: the images, or the features matched by name and prepared."""
+        values = self._raw_inputs(domain)[rows]
+        if self.architecture.takes_images:
+            return torch.from_numpy(values)
+        preparation = self.preparation or Preparation.fit({"source": values, side: values}, "none")
+        return torch.from_numpy(preparation.apply(values, side))
+
+    def network(self, device: str = "auto") -> Stack:
+        stack = make_stack(self.architecture, [0])
+        stack.load_weights(self.weights)
+        return stack.to(resolve_device(device))
+
+    @torch.no_grad()
+    def apply(
+        self, domain: Domain, side: str = "target", device: str = "auto"
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Bottleneck features `(n, bottleneck)` and class probabilities `(n, classes)`."""
+        network = self.network(device)
+        features = network.embed(self.inputs(domain, side).to(resolve_device(device)))
+        probabilities = network.classifier(features, ALL).softmax(-1)
+        return features[0].cpu().numpy(), probabilities[0].cpu().numpy()
+
+    def _raw_inputs(self, domain: Domain) -> np.ndarray:
+        if not self.architecture.takes_images:
+            return match_features(domain, self.feature_names, self.architecture.inputs).features
+        if domain.images is None:
+            raise InputError(f"This network takes images, and {domain.name} has only features.")
+        return domain.images
+
+
+def _origin(embedding: Embedding | None) -> str:
+    assert embedding is not None
+    weights = f" with the local weights {embedding.weights}" if embedding.weights else ""
+    return f"{embedding.backbone} at {embedding.image_size} pixels{weights}"

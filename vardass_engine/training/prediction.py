@@ -1,0 +1,34 @@
+"""Applying a saved model to rows."""
+
+from os import PathLike
+
+import numpy as np
+import pandas as pd
+
+from vardass_engine.data.domain import Domain
+from vardass_engine.data.in_memory import make_domain
+from vardass_engine.data.rows import row_table
+from vardass_engine.errors import require_known
+from vardass_engine.training.model import Model
+from vardass_engine.training.model_file import load_model
+
+
+def predict(
+    model: Model | str | PathLike[str],
+    rows: Domain | np.ndarray,
+    side: str = "target",
+    device: str = "auto",
+) -> pd.DataFrame:
+    """Each row's `id`, `prediction` and `confidence`, beside its label and metadata.
+
+    Args:
+        model: a model or its file. Its saved preparation is applied to the rows.
+        rows: a loaded domain, whose columns are matched by name, or an `(n, d)` array as read.
+        side: whose scaling to use, where the model was standardised per domain.
+    """
+    require_known("side", side, ("source", "target"))
+    model = model if isinstance(model, Model) else load_model(model)
+    domain = rows if isinstance(rows, Domain) else make_domain("array", rows)
+    _, probabilities = model.apply(domain, side, device)
+    names = np.array(model.class_names)[probabilities.argmax(1)]
+    return row_table(domain, {"prediction": names, "confidence": probabilities.max(1)})

@@ -1,0 +1,76 @@
+"""The judgement at the end of a comparison, and the sentences that state it."""
+
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Self
+
+from vardass_engine.training.config import SOURCE_ONLY
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A difference in accuracy and its 95% interval, as fractions."""
+
+    mean: float
+    low: float
+    high: float
+
+    @property
+    def outcome(self) -> str:
+        return "helps" if self.low > 0 else "hurts" if self.high < 0 else "inconclusive"
+
+    def __str__(self) -> str:
+        mean, low, high = (f"{100 * share:+.1f}" for share in (self.mean, self.low, self.high))
+        return f"{mean} points (95% interval {low} to {high})".replace("-", "−")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    sampler: str
+    baseline: str
+    difference: Difference | None  # the sampler's accuracy minus the baseline's
+    over_source_only: Difference | None
+    withheld: str | None  # why there is no verdict on accuracy
+    seeds: int
+    test_rows: int
+    held_out: bool
+    variance_ratio: float | None  # the sampler's estimator variance over uniform's
+    time_ratio: float  # its training time over the baseline's, rebuilds included
+
+    @property
+    def outcome(self) -> str | None:
+        """One of helps, hurts and inconclusive, or None where the verdict is withheld."""
+        return self.difference.outcome if self.difference else None
+
+    @property
+    def headline(self) -> str:
+        if self.difference is None:
+            return f"No verdict on accuracy: {self.withheld}."
+        if self.outcome == "inconclusive":
+            return f"Inconclusive: {self.sampler} against {self.baseline} is {self.difference}."
+        name = self.sampler.capitalize()
+        return f"{name} sampling {self.outcome}: {self.difference} against {self.baseline}."
+
+    @property
+    def details(self) -> list[str]:
+        sentences = []
+        if self.over_source_only is not None:
+            rows = "held-out target rows" if self.held_out else "target rows seen in training"
+            sentences.append(f"The interval covers {self.seeds} seeds and {self.test_rows:,} {rows}.")
+            if self.baseline != SOURCE_ONLY:
+                warning = "No adaptation did better. " * (self.over_source_only.outcome == "hurts")
+                sentences.append(f"{warning}Against source-only it is {self.over_source_only}.")
+        if self.variance_ratio is not None:
+            sentences.append(f"Estimator variance was {self.variance_ratio:.0%} of uniform's.")
+        cost = f"{self.time_ratio:.1f}× the time of {self.baseline}"
+        return [*sentences, f"Training took {cost}, rebuilds included."]
+
+    def to_json(self) -> dict[str, Any]:
+        summary = " ".join([self.headline, *self.details])
+        return {"outcome": self.outcome, "summary": summary, **asdict(self)}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        values = {field.name: saved[field.name] for field in fields(cls)}
+        for name in ("difference", "over_source_only"):
+            values[name] = values[name] and Difference(**values[name])
+        return cls(**values)
