@@ -1,6 +1,6 @@
 """Networks that turn uint8 images into vectors: any timm backbone, or a small CNN."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -26,7 +26,9 @@ class Encoder(nn.Module):
     ) -> None:
         super().__init__()
         self.network, self.side = network.eval(), side
-        self._mean, self._deviation = (255 * torch.tensor(v)[:, None, None] for v in (mean, deviation))
+        self._mean, self._deviation = (
+            255 * torch.tensor(v)[:, None, None] for v in (mean, deviation)
+        )
         with torch.no_grad():
             self.width: int = self(torch.zeros(1, side, side, 3, dtype=torch.uint8)).shape[1]
 
@@ -47,9 +49,16 @@ def small_cnn(side: int, seed: int) -> Encoder:
     for block, (inputs, outputs) in enumerate(pairwise(CNN_CHANNELS)):
         convolution = nn.utils.skip_init(nn.Conv2d, inputs, outputs, 3, padding=1, bias=False)
         bound = (9 * inputs) ** -0.5
-        values = stream(seed, f"convolution {block}").uniform(-bound, bound, (outputs, inputs, 3, 3))
+        values = stream(seed, f"convolution {block}").uniform(
+            -bound, bound, (outputs, inputs, 3, 3)
+        )
         convolution.weight.data.copy_(torch.from_numpy(values))
-        layers += [convolution, nn.GroupNorm(8, outputs), nn.ReLU(), nn.MaxPool2d(2, ceil_mode=True)]
+        layers += [
+            convolution,
+            nn.GroupNorm(8, outputs),
+            nn.ReLU(),
+            nn.MaxPool2d(2, ceil_mode=True),
+        ]
     network = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(CNN_GRID), nn.Flatten())
     return Encoder(network, side, [0.5] * 3, [0.5] * 3)
 
@@ -57,6 +66,21 @@ def small_cnn(side: int, seed: int) -> Encoder:
 def native_side(name: str) -> int:
     """The image side on which the backbone was trained."""
     return _configuration(name).input_size[-1]
+
+
+def evaluation_crop(name: str, side: int) -> Callable[[Any], Tensor]:
+    """The backbone's own resize and crop, from a Pillow image to `(side, side, 3) uint8`."""
+    from timm.data import create_transform
+
+    configuration = _configuration(name)
+    transform = create_transform(
+        side,
+        interpolation=configuration.interpolation,
+        crop_pct=configuration.crop_pct,
+        crop_mode=configuration.crop_mode,
+        normalize=False,
+    )
+    return lambda image: transform(image).permute(1, 2, 0)
 
 
 def backbone(
@@ -102,7 +126,11 @@ def _load(network: nn.Module, weights: Mapping[str, Tensor], name: str) -> None:
     classifiers = network.pretrained_cfg["classifier"]  # type: ignore[index]
     head = (classifiers,) if isinstance(classifiers, str) else tuple(classifiers)
     differing = [
-        *(k for k, v in wanted.items() if v.ndim and (k not in weights or weights[k].shape != v.shape)),
+        *(
+            k
+            for k, v in wanted.items()
+            if v.ndim and (k not in weights or weights[k].shape != v.shape)
+        ),
         *(key for key in weights if key not in wanted and not key.startswith(head)),
     ]
     if differing:

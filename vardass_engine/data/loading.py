@@ -1,0 +1,77 @@
+"""The one way in for a user's data, be it feature files or images."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from vardass_engine.data.domain import Dataset, Embedding
+from vardass_engine.data.files import loading as feature_files
+from vardass_engine.data.files import readers
+from vardass_engine.data.files.loading import FilePath, Files
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.images.collection import IMAGE_SUFFIXES, ZIP, holds_images
+from vardass_engine.data.images.options import ImageOptions
+from vardass_engine.data.images.recognition import could_be_manifest, is_manifest
+from vardass_engine.errors import InputError
+
+SUFFIXES = (*readers.SUFFIXES, ZIP, *IMAGE_SUFFIXES)
+_READ_DEFAULTS, _IMAGE_DEFAULTS = ReadOptions(), ImageOptions()
+
+
+def load_dataset(
+    source: FilePath | Sequence[FilePath],
+    target: Files = None,
+    *,
+    source_labels: Files = None,
+    target_labels: Files = None,
+    options: ReadOptions = _READ_DEFAULTS,
+    images: ImageOptions = _IMAGE_DEFAULTS,
+    embedding: Embedding | None = None,
+    device: str = "auto",
+    progress: Callable[[str, float], None] | None = None,
+    min_rows: int = 2,
+) -> Dataset:
+    """Read feature files, or read and embed images. Several paths on one side are pooled.
+
+    `embedding` overrides `images`, to treat new images exactly as a saved run's were. For images,
+    a labels file is a manifest. `progress(text, share)` may raise to stop the load.
+
+    Raises InputError for input that can't be used, and ChoiceNeededError for ambiguous input.
+    """
+    report = progress or (lambda text, share: None)
+    sides = [_paths(source) + _paths(source_labels), _paths(target) + _paths(target_labels)]
+    paths = sides[0] + sides[1]
+    if not _paths(source):
+        raise InputError("No source file was given.")
+    if not any(map(holds_images, paths)):
+        report("Reading files", 0.0)
+        # Features first: they may be huge, whereas reading a manifest twice costs little.
+        try:
+            dataset = feature_files.load_dataset(
+                source,
+                target,
+                source_labels=source_labels,
+                target_labels=target_labels,
+                options=options,
+                min_rows=min_rows,
+            )
+        except InputError:
+            if not _has_manifest(source, target, options):
+                raise
+        else:
+            if not (could_be_manifest(dataset) and _has_manifest(source, target, options)):
+                report("Reading files", 1.0)
+                return dataset
+
+    from vardass_engine.data.images.loading import load_images
+
+    return load_images(sides, options, embedding or images, device, report, min_rows)
+
+
+def _has_manifest(source: Files, target: Files, options: ReadOptions) -> bool:
+    return any(is_manifest(path, options) for path in _paths(source) + _paths(target))
+
+
+def _paths(files: Files) -> list[Path]:
+    listed = [files] if isinstance(files, str | os.PathLike) else files or ()
+    return [Path(file).expanduser() for file in listed]
