@@ -30,7 +30,7 @@ class Kernel(ABC):
 
         It is summed over the upper triangle of blocks, so `K` never exists whole.
         """
-        rows = GPU_BLOCK_ROWS if x.is_cuda else CPU_BLOCK_ROWS
+        rows = _block_rows(x)
         blocks = list(zip(x.split(rows, -2), weights.split(rows, -1), strict=True))
         terms = [
             (1 if i == j else 2) * ((a.unsqueeze(-2) @ self(left, right)).squeeze(-2) * b).sum(-1)
@@ -39,12 +39,25 @@ class Kernel(ABC):
         ]
         return torch.stack(terms).sum(0)
 
+    def embedding_products(self, x: Tensor, y: Tensor, weights: Tensor) -> Tensor:
+        """`φ(x_i)·Σ_j a_j φ(y_j)`, a block at a time: `(n, d), (m, d), (m,) → (n,)`."""
+        rows = _block_rows(x)
+        blocks = list(zip(y.split(rows), weights.split(rows), strict=True))
+        return torch.cat(
+            [
+                torch.stack([self(left, right) @ a for right, a in blocks]).sum(0)
+                for left in x.split(rows)
+            ]
+        )
+
 
 class Discrepancy(ABC):
     """A differentiable distance between two weighted sets of features."""
 
     # How many rows a domain can have for the value to be recomputed throughout training.
     monitor_rows: ClassVar[int]
+    # How many rows a domain can have for a diagnosis to use them all in its full-data values.
+    reference_rows: ClassVar[int]
 
     def __call__(
         self,
@@ -70,6 +83,16 @@ class Discrepancy(ABC):
     @abstractmethod
     def kernel(self, domain: Tensor) -> Kernel:
         """The stratification kernel for one whole domain of shape `(n, d)`."""
+
+    @property
+    def ignores_shift(self) -> bool:
+        """Whether adding one vector to every row leaves the value as it is."""
+        return True
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether every call uses the same kernel, and measures nothing from its own rows."""
+        return True
 
     @property
     def needs_fit(self) -> bool:
@@ -100,6 +123,15 @@ def as_pair(source: Array, target: Array) -> tuple[Tensor, Tensor]:
         raise InputError("Source and target each need at least one row and one feature.")
     dtype = torch.promote_types(source.dtype, target.dtype)
     return source.to(dtype), target.to(dtype)
+
+
+def weighted_sum(z: Tensor, weights: Tensor) -> Tensor:
+    """`Σ_i a_i z_i`: `(..., n, d), (..., n) → (..., 1, d)`."""
+    return weights.unsqueeze(-2) @ z
+
+
+def _block_rows(x: Tensor) -> int:
+    return GPU_BLOCK_ROWS if x.is_cuda else CPU_BLOCK_ROWS
 
 
 def _shares(weights: Array | None, features: Tensor) -> Tensor:

@@ -5,3 +5,4 @@ SAMPLERS = {
     "uniform": "vardass_engine.sampling.uniform:Uniform",
     "stratified": "vardass_engine.sampling.stratified:Stratified",
 }
+BASELINE = "uniform"  # what a DataLoader does, and so what the others are compared with

@@ -37,8 +37,8 @@ def stratify(
         return Strata(torch.arange(len(features), device=features.device))
     if start is not None and (len(start.labels), len(start.sizes)) != (len(features), k):
         raise InputError(f"start must split the same {len(features)} rows into {k} strata.")
-    if features.dtype == torch.float64:
-        # Every kernel here ignores a shift, and centred values keep their digits in float32.
+    if features.dtype == torch.float64 and discrepancy.ignores_shift:
+        # Centred values keep their digits in float32, which is twice as fast.
         features = (features - features.mean(0)).float()
     rng = seed if isinstance(seed, np.random.Generator) else stream(seed, "strata")
     with torch.autocast(features.device.type, enabled=False):

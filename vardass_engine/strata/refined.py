@@ -39,7 +39,8 @@ def refined(
     low_rank = LowRankMap.fit(sample, diagonal, kernel, _rank(k, features.shape[1]), rng)
     phi = low_rank(sample)
 
-    on_host, order = (phi.cpu().numpy(), diagonal.cpu().numpy()), rng.permutation(len(rows))
+    on_host = phi.float().cpu().numpy(), diagonal.float().cpu().numpy()
+    order = rng.permutation(len(rows))
     if start is None:
         fitted = _seed(phi, diagonal, order[: max(k, min(4 * k, SEED_CANDIDATES))], k, rng)
         # Settling on a part first does the large early moves at a fraction of the price.

@@ -4,12 +4,39 @@ This is not the variance of the scalar loss, which can be far smaller. An unfitt
 rough bandwidth on the one domain that it is given; fit it to get the kernel of your loss.
 """
 
+from dataclasses import dataclass
+
 from vardass_engine.discrepancy import Discrepancy
 from vardass_engine.errors import InputError, require_count
 from vardass_engine.sampling.base import Plan
 from vardass_engine.strata.objective import spread, stratum_variances
 from vardass_engine.strata.partition import Strata
 from vardass_engine.tensors import Array, as_features
+
+
+@dataclass(frozen=True)
+class UniformBatches:
+    """The summed variance of `k` rows drawn without replacement from each of some domains."""
+
+    spreads: tuple[float, ...]
+    rows: tuple[int, ...]
+
+    def variance(self, k: float) -> float:
+        return sum(slope * max(1 / k - 1 / rows, 0) for rows, slope in self._slopes())
+
+    def equivalent_size(self, variance: float) -> float:
+        """The smallest `k`, not always whole, whose variance is at most `variance`."""
+        size, slopes, offset = 1.0, 0.0, variance
+        # A domain adds nothing once k covers it, so solve with the largest, the two largest, …
+        for rows, slope in sorted(self._slopes(), reverse=True):
+            slopes, offset = slopes + slope, offset + slope / rows
+            size = max(size, slopes / offset)
+        return size
+
+    def _slopes(self) -> list[tuple[int, float]]:
+        """Each domain's `n` and `a`, where its variance is `a (1/k − 1/n)`."""
+        domains = zip(self.rows, self.spreads, strict=True)
+        return [(rows, total * rows / (rows - 1)) for rows, total in domains if total > 0]
 
 
 def uniform_variance(
@@ -22,11 +49,8 @@ def uniform_variance(
     """
     require_count("k", k)
     features = as_features(features)
-    rows = len(features)
-    if k >= rows:
-        return 0.0
     total = spread(features, discrepancy.kernel(features), max_rows).item()
-    return total / k * (rows - k) / (rows - 1)
+    return UniformBatches((total,), (len(features),)).variance(k)
 
 
 def stratified_variance(
@@ -50,11 +74,3 @@ def plan_variance(
     if plan.strata is None:
         return uniform_variance(features, plan.indices.shape[1], discrepancy, max_rows=max_rows)
     return stratified_variance(features, plan.strata, discrepancy, max_rows=max_rows)
-
-
-def equivalent_batch_size(variance: float, uniform: float, k: int, rows: int) -> float:
-    """The uniform batch size that reaches `variance`, where a batch of `k` has `uniform`."""
-    if uniform == 0:
-        return min(k, rows)
-    # Uniform variance is proportional to 1/k − 1/n.
-    return 1 / (1 / rows + (1 / k - 1 / rows) * variance / uniform)
