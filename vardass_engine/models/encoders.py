@@ -123,6 +123,7 @@ def _configuration(name: str) -> Any:
 def _load(network: nn.Module, weights: Mapping[str, Tensor], name: str) -> None:
     """The file may also hold a classifier, which is left out. Nothing else may differ."""
     wanted = network.state_dict()
+    weights = _unnest(weights, [key for key, values in wanted.items() if values.ndim])
     classifiers = network.pretrained_cfg["classifier"]  # type: ignore[index]
     head = (classifiers,) if isinstance(classifiers, str) else tuple(classifiers)
     differing = [
@@ -139,3 +140,15 @@ def _load(network: nn.Module, weights: Mapping[str, Tensor], name: str) -> None:
             f"or of another shape, the first being {differing[0]!r}. Name their backbone."
         )
     network.load_state_dict({key: weights.get(key, value) for key, value in wanted.items()})
+
+
+def _unnest(weights: Mapping[str, Tensor], keys: list[str]) -> Mapping[str, Tensor]:
+    """The backbone's part of a larger model, where its names have a prefix such as `encoder.`."""
+    prefixes = [name.removesuffix(keys[0]) for name in weights if name.endswith(keys[0])]
+    whole = [prefix for prefix in prefixes if all(prefix + key in weights for key in keys)]
+    if len(whole) > 1:
+        raise InputError(
+            f"The weights hold several backbones ({', '.join(whole)}). Save the one to use alone."
+        )
+    prefix = whole[0] if whole else ""
+    return {k.removeprefix(prefix): values for k, values in weights.items() if k.startswith(prefix)}

@@ -9,19 +9,18 @@ import numpy as np
 from vardass_engine.data.domain import Dataset, Domain
 from vardass_engine.data.files.extraction import Part
 from vardass_engine.data.files.labels import canonical
-from vardass_engine.data.files.names import fold
-from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.names import find, fold, listing
+from vardass_engine.data.files.options import NONE, ReadOptions
 from vardass_engine.data.files.sides import arrange
 from vardass_engine.data.images.collection import ImageFile, holds_images, open_collections
-from vardass_engine.data.images.folders import LABEL_CHOICES, read_folders
+from vardass_engine.data.images.folders import FOLDER_COLUMNS, read_folders
 from vardass_engine.data.images.manifest import (
     Finder,
     Manifest,
     open_manifest,
     read_manifest,
-    require_columns,
 )
-from vardass_engine.errors import InputError
+from vardass_engine.errors import ChoiceNeededError, InputError
 
 
 @dataclass(frozen=True)
@@ -46,22 +45,23 @@ def read_catalogue(
         [_manifest(path, options, finder) for path in paths]
         for paths, finder in zip(tables, finders, strict=True)
     ]
-    require_columns(manifests[0] + manifests[1], options, () if all(tables) else LABEL_CHOICES)
+    has_folders = any(held and not paths for held, paths in zip(holders, tables, strict=True))
+    _require_columns(manifests[0] + manifests[1], has_folders, options)
 
     images: list[ImageFile] = []
     parts: list[list[Part]] = [[], []]
     for side in (0, 1):
-        for listing in manifests[side] or holders[side]:
+        for given in manifests[side] or holders[side]:
             part, found = (
-                read_manifest(listing, [finders[side], finders[1 - side]], options, len(images))
-                if isinstance(listing, Manifest)
-                else read_folders(listing, options, len(images))
+                read_manifest(given, [finders[side], finders[1 - side]], options, len(images))
+                if isinstance(given, Manifest)
+                else read_folders(given, options, len(images))
             )
             parts[side].append(part)
             images += found
     every = parts[0] + parts[1]
     source, target, notes = arrange(parts[0], parts[1], options)
-    if target is not None and parts[1] and not tables[1] and not options.label_column:
+    if target is not None and parts[1] and not tables[1]:
         target = _label_by_folder(target, source.classes)
     columns = {column.name: column for part in every for column in part.columns}
     notes = [*dict.fromkeys(note for part in every for note in part.notes), *notes]
@@ -76,6 +76,19 @@ def _manifest(path: Path, options: ReadOptions, finder: Finder) -> Manifest:
         f"{path.name} is not a table of image paths, but the other files are images. Images and "
         "feature files can't be mixed: give one kind for both source and target."
     )
+
+
+def _require_columns(manifests: list[Manifest], has_folders: bool, options: ReadOptions) -> None:
+    """A misspelt option must not pass for images without labels or domains."""
+    known = dict.fromkeys(name for manifest in manifests for name in manifest.table.cells)
+    for option, levels in FOLDER_COLUMNS.items():
+        choices = [*known, *(levels if has_folders else ()), NONE]
+        if (name := getattr(options, option)) and not find(name, choices):
+            raise ChoiceNeededError(
+                f"These images have no column {name!r}. Choose from {listing(choices, 12)}.",
+                option,
+                choices,
+            )
 
 
 def _label_by_folder(target: Domain, classes: list[str]) -> Domain:

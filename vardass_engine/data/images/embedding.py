@@ -12,6 +12,7 @@ import torch
 from vardass_engine.data.domain import Embedding
 from vardass_engine.data.images.collection import ImageFile
 from vardass_engine.data.images.decoding import VERSION, Advance, in_batches, picture
+from vardass_engine.data.images.freezing import freeze
 from vardass_engine.data.images.options import ImageOptions
 from vardass_engine.errors import InputError
 from vardass_engine.models.encoders import Encoder, backbone, evaluation_crop, native_side
@@ -50,7 +51,7 @@ class Embedder:
     def _encoder(self) -> Encoder:
         weights = stored_backbone_weights(self.embedding.weights)
         encoder = backbone(self.embedding.backbone, self.embedding.image_size, weights)
-        return encoder.to(self.device)
+        return freeze(encoder, self.device)
 
     def _compute(self, images: Sequence[ImageFile], advance: Advance) -> np.ndarray:
         name, side = self.embedding.backbone, self.embedding.image_size

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from itertools import compress, takewhile
-from statistics import median_high
+from statistics import median_high, median_low
 
 import numpy as np
 
@@ -15,9 +15,12 @@ from vardass_engine.data.images.collection import Collection, ImageFile
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 OUTER, INNER = "outer", "inner"  # as the label column: which level of folders names the class
-LABEL_CHOICES = (OUTER, INNER, NONE)
+# What the column options may name, as for a table.
+FOLDER_COLUMNS = {"label_column": ("class", OUTER, INNER), "domain_column": ("domain",)}
 _CONTAINERS = ("images", "imgs", "jpegimages")
 _NO_CLASS = ("unlabeled", "unlabelled")
+# Not "s" and "t", which may be classes of letters.
+_SPLITS = {*SIDES, "val", "valid", "validation"} - {"s", "t"}
 _STRAY_SHARE = 0.05
 _STRAY_COUNT = 2
 
@@ -95,7 +98,7 @@ def _is_below(path: _Folders, parent: _Folders) -> bool:
 
 
 def _is_above_classes(path: _Folders, counts: Counter[_Folders]) -> bool:
-    return len(path) < median_high(len(other) for other in counts if other != path)
+    return len(path) < median_low(len(other) for other in counts if other != path)
 
 
 def _partly_sorted(file: str, loose: list[str]) -> InputError:
@@ -146,9 +149,7 @@ def _tops_are_domains(
     """`inner` has the subfolders of each top folder whose images are mostly in subfolders."""
     chosen = {fold(canonical(name)) for name in options.source_domains + options.target_domains}
     names = {fold(canonical(top)) for top in tops}
-    # Of a train/test split, a validation folder is a part too; "s" and "t" may be letter classes.
-    named_sides = all(name in (*SIDES, "val", "valid", "validation") for name in names - {"s", "t"})
-    if (named_sides and not names & {"s", "t"}) or (inner and chosen & names):
+    if names <= _SPLITS or (inner and chosen & names):
         return True
     level = fold(options.label_column or "")
     if level == NONE:
@@ -156,7 +157,7 @@ def _tops_are_domains(
     divided = [top for top, classes in inner.items() if len(classes) > 1]
     if not divided:
         return level == INNER and bool(inner)
-    if shared or level == INNER or (len(tops) == 2 and len(inner) == 1):
+    if shared or level == INNER:
         return True
     raise ChoiceNeededError(
         f"{file}: {divided[0]!r} has the subfolders {listing(sorted(inner[divided[0]]), 3)}, which "

@@ -10,11 +10,11 @@ import numpy as np
 from vardass_engine.data.files.extraction import Part, extract
 from vardass_engine.data.files.names import counted, find, fold, key, listing
 from vardass_engine.data.files.numerals import numeric_columns
-from vardass_engine.data.files.options import NONE, ReadOptions
+from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.readers import read_tables
 from vardass_engine.data.files.table import Matrix, Table, as_text
 from vardass_engine.data.images.collection import Collection, ImageFile, is_image
-from vardass_engine.errors import ChoiceNeededError, InputError
+from vardass_engine.errors import InputError
 
 MAX_COLUMNS = 64
 PROBED_ROWS = 50
@@ -123,18 +123,6 @@ def read_manifest(
     note = f"{table.file} lists {counted(len(table), 'image')} in {manifest.column!r}."
     rows = replace(part.rows, ids=np.char.replace(listed, "\\", "/"))
     return replace(part, rows=rows, columns=columns, notes=(note, *part.notes)), images
-
-
-def require_columns(manifests: list[Manifest], options: ReadOptions, also: tuple[str, ...]) -> None:
-    """A misspelt option must not pass for images without labels or domains."""
-    known = list(dict.fromkeys(name for manifest in manifests for name in manifest.table.cells))
-    for option, choices in (("label_column", [*known, *also]), ("domain_column", [*known, NONE])):
-        if (name := getattr(options, option)) and fold(name) != NONE and not find(name, choices):
-            raise ChoiceNeededError(
-                f"These images have no column {name!r}. Choose from {listing(choices, 12)}.",
-                option,
-                choices,
-            )
 
 
 def _has_series(table: Table, options: ReadOptions) -> bool:
