@@ -1,1 +1,32 @@
-"""Entry point."""
+"""The VaRDASS app: `streamlit run app.py`."""
+
+import streamlit as st
+
+from pages.widgets import thumbnails, warmup, workspace
+from pages.widgets.text import show_refusal
+from vardass_engine.paths import ASSETS
+
+PAGES = {
+    "Data": "database",
+    "Strata": "scatter_plot",
+    "Variance": "ssid_chart",
+    "Train": "model_training",
+}
+
+
+def main() -> None:
+    st.set_page_config(page_title="VaRDASS", page_icon=":material/layers:", layout="wide")
+    st.logo(str(ASSETS / "logo.svg"))
+    st.html(ASSETS / "style.css")
+    pages = [
+        st.Page(f"pages/{title.lower()}.py", title=title, icon=f":material/{icon}:")
+        for title, icon in PAGES.items()
+    ]
+    page = st.navigation(pages, position="top")
+    workspace.follow_link()
+    page.run()
+    warmup.load_engine_in_background()
+
+
+# With a plain script, a deep link on a cold server would skip `main`.
+app = st.App(main, routes=[thumbnails.ROUTE], on_script_error=show_refusal)

@@ -1,8 +1,8 @@
 """Dataclass fields that carry their own help and limits, from which flags and widgets are made."""
 
 from collections.abc import Iterable
-from dataclasses import field, fields
-from typing import Any
+from dataclasses import Field, field, fields
+from typing import Any, get_args, get_origin
 
 from vardass_engine.errors import require_count, require_known
 
@@ -16,6 +16,14 @@ def setting(default: Any, help: str, choices: Iterable[str] = (), least: int | N
 def title(name: str) -> str:
     """A field's name as words: `batch_size` is "Batch size"."""
     return name.replace("_", " ").strip().capitalize()
+
+
+def value_type(declared: Field[Any]) -> type:
+    """`tuple`, `int`, `float` or `str`, whether or not the field may also be None."""
+    if get_origin(declared.type) is tuple:
+        return tuple
+    kinds = (declared.type, *get_args(declared.type))
+    return next((kind for kind in (int, float) if kind in kinds), str)
 
 
 def check_settings(settings: Any) -> None:

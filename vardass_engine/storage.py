@@ -23,6 +23,11 @@ def fingerprint(*parts: Any) -> str:
     return digest.hexdigest()[:24]
 
 
+def file_fingerprint(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft to write to, which becomes `path` only if the block ends without an error."""

@@ -17,6 +17,9 @@ from typing import Any
 
 from vardass_engine.errors import InputError
 
+# Threads that spin while they wait are many times slower whenever another core is busy.
+_ENVIRONMENT = {"OMP_WAIT_POLICY": "passive"}
+
 
 class WorkerError(RuntimeError):
     """A job raised an error, or its process ended."""
@@ -25,8 +28,9 @@ class WorkerError(RuntimeError):
 class Worker:
     """Calls the function `"module:name"` in another process, in the order of submission."""
 
-    def __init__(self, function: str, environment: dict[str, str] | None = None) -> None:
-        self._function, self._environment = function, environment or {}
+    def __init__(self, function: str, *, background: bool = False) -> None:
+        """A `background` worker yields the CPU to everything else."""
+        self._arguments = [function, str(10 if background else 0)]
         self._process: subprocess.Popen[str] | None = None
         self._jobs: SimpleQueue[tuple[Future[None], dict[str, Any]]] = SimpleQueue()
         self._guard = threading.Lock()
@@ -41,17 +45,17 @@ class Worker:
                 paths = [os.environ.get("PYTHONPATH"), str(Path(__file__).resolve().parents[1])]
                 search = {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
                 self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", __name__, self._function],
+                    [sys.executable, "-P", "-m", __name__, *self._arguments],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     text=True,
-                    env=self._environment | os.environ | search,
+                    env=_ENVIRONMENT | os.environ | search,
                     start_new_session=True,  # Ctrl-C is for the parent
                 )
             return self._process
 
     def submit(self, **arguments: Any) -> Future[None]:
-        """Queue a call. It can be cancelled until it starts."""
+        """Queue a call."""
         self.warm()
         job: Future[None] = Future()
         self._jobs.put((job, arguments))
@@ -60,8 +64,6 @@ class Worker:
     def _hand_out_jobs(self) -> None:
         while True:
             job, arguments = self._jobs.get()
-            if not job.set_running_or_notify_cancel():
-                continue
             if error := self._call(arguments):
                 job.set_exception(WorkerError(error))
             else:
@@ -78,8 +80,10 @@ class Worker:
             return f"The worker ended with code {process.wait()}, perhaps for lack of memory."
 
 
-def _serve(function: str) -> None:
+def _serve(function: str, niceness: str) -> None:
     """Answer each line of arguments with a line that holds the error, or null."""
+    if sys.platform != "win32":
+        os.nice(int(niceness))
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # so that a library's prints cannot pass for replies
     requests: SimpleQueue[str] = SimpleQueue()
@@ -103,4 +107,4 @@ def _serve(function: str) -> None:
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1])
+    _serve(*sys.argv[1:])

@@ -22,7 +22,7 @@ def row_table(domain: Domain, results: Mapping[str, Any]) -> pd.DataFrame:
     return pd.DataFrame({"id": domain.row_ids, **labels, **results, **metadata})
 
 
-def dataset_table(dataset: Dataset, results: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
-    """The source's rows and then the target's, with each side's results."""
-    tables = {side: row_table(domain, results[side]) for side, domain in dataset.domains.items()}
+def dataset_table(dataset: Dataset) -> pd.DataFrame:
+    """The source's rows and then the target's, led by which `domain` each is in."""
+    tables = {side: row_table(domain, {}) for side, domain in dataset.domains.items()}
     return pd.concat(tables, names=["domain"]).reset_index(level=0).reset_index(drop=True)

@@ -92,6 +92,13 @@ class Run:
         return datetime.fromisoformat(self._description["created"])
 
     @property
+    def label(self) -> str:
+        """Enough to tell it from other runs on the same data, in local time."""
+        config, when = self.config, f"{self.created.astimezone():%d %b %H:%M:%S}".lstrip("0")
+        loss = f"{config.discrepancy.upper()}, λ {config.lambda_:g}, k {config.batch_size}"
+        return f"Run of {when}: {config.network}, {loss}"
+
+    @property
     def start_file(self) -> Path:
         """The model that training continued from, if there was one."""
         return self.folder / "start.safetensors"

@@ -7,12 +7,11 @@ from typing import Any
 from vardass_engine.data.preparation import ROW_NORMS, STANDARDISATIONS
 from vardass_engine.errors import InputError
 from vardass_engine.models.architecture import MLP, SMALL_CNN, Architecture
-from vardass_engine.sampling import SAMPLERS
+from vardass_engine.sampling import BASELINE, SAMPLERS
 from vardass_engine.settings import check_settings, setting
 from vardass_engine.strata import METHODS
 
 SOURCE_ONLY = "source-only"
-BASELINE = "uniform"
 BACKBONE = "backbone"
 VERDICT_SEEDS = 5
 

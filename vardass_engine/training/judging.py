@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vardass_engine.training.config import BASELINE, SOURCE_ONLY, VERDICT_SEEDS, Config
+from vardass_engine.sampling import BASELINE
+from vardass_engine.training.config import SOURCE_ONLY, VERDICT_SEEDS, Config
 from vardass_engine.training.interval import paired_difference
 from vardass_engine.training.metrics import Metrics
 from vardass_engine.training.verdict import Difference, Verdict

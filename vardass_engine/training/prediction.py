@@ -1,12 +1,15 @@
 """Applying a saved model to rows."""
 
+from collections.abc import Callable, Sequence
 from os import PathLike
 
 import numpy as np
 import pandas as pd
 
-from vardass_engine.data.domain import Domain
+from vardass_engine.data.domain import PIXELS, Domain, Embedding
+from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.in_memory import make_domain
+from vardass_engine.data.loading import load_dataset
 from vardass_engine.data.rows import row_table
 from vardass_engine.errors import require_known
 from vardass_engine.training.model import Model
@@ -32,3 +35,21 @@ def predict(
     _, probabilities = model.apply(domain, side, device)
     names = np.array(model.class_names)[probabilities.argmax(1)]
     return row_table(domain, {"prediction": names, "confidence": probabilities.max(1)})
+
+
+def load_rows(
+    model: Model,
+    files: Sequence[str | PathLike[str]],
+    side: str,
+    options: ReadOptions,
+    device: str,
+    progress: Callable[[str, float], None],
+) -> Domain:
+    """New rows, with images embedded as the model's were. Of two domains, those of `side`."""
+    embedding = model.embedding
+    if model.architecture.takes_images and embedding is None:  # trained on the built-in digits
+        embedding = Embedding(PIXELS, model.architecture.inputs)
+    dataset = load_dataset(
+        files, options=options, embedding=embedding, device=device, progress=progress, min_rows=1
+    )
+    return dataset.domains.get(side, dataset.source)

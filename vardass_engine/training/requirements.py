@@ -26,3 +26,10 @@ def target_to_adapt_to(dataset: Dataset) -> Domain:
     if widths[0] != widths[1]:
         raise InputError("The source has {:,} features and the target has {:,}.".format(*widths))
     return target
+
+
+def can_train(dataset: Dataset) -> bool:
+    try:
+        return target_to_adapt_to(dataset) is not None
+    except InputError:
+        return False

@@ -12,10 +12,11 @@ from torch.nn.functional import cross_entropy
 from vardass_engine.discrepancy import DISCREPANCIES
 from vardass_engine.errors import InputError
 from vardass_engine.randomness import sample_rows, stream
+from vardass_engine.sampling import BASELINE
 from vardass_engine.sampling.base import Plan
 from vardass_engine.sampling.planning import make_sampler, plan
 from vardass_engine.training.adam import Adam
-from vardass_engine.training.config import BASELINE, SOURCE_ONLY, Config
+from vardass_engine.training.config import SOURCE_ONLY, Config
 from vardass_engine.training.problem import Problem
 
 BANDWIDTH_ROWS = 192  # a domain

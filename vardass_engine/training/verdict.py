@@ -55,7 +55,9 @@ class Verdict:
         sentences = []
         if self.over_source_only is not None:
             rows = "held-out target rows" if self.held_out else "target rows seen in training"
-            sentences.append(f"The interval covers {self.seeds} seeds and {self.test_rows:,} {rows}.")
+            sentences.append(
+                f"The interval covers {self.seeds} seeds and {self.test_rows:,} {rows}."
+            )
             if self.baseline != SOURCE_ONLY:
                 warning = "No adaptation did better. " * (self.over_source_only.outcome == "hurts")
                 sentences.append(f"{warning}Against source-only it is {self.over_source_only}.")

@@ -1,0 +1,64 @@
+"""Live variance and target accuracy, sampler against sampler."""
+
+import streamlit as st
+
+from pages.widgets import run_view, workspace
+from pages.widgets.run_form import run_settings
+from pages.widgets.text import lead
+from vardass_engine.errors import InputError
+from vardass_engine.runs.folder import Run, stored_runs
+from vardass_engine.runs.starting import launch, trainer_process
+from vardass_engine.training.config import configure
+from vardass_engine.training.requirements import target_to_adapt_to
+
+REFRESH_SECONDS = 0.8
+
+space = workspace.current()
+try:
+    target_to_adapt_to(space.dataset)
+except InputError as error:
+    lead(f"{space.dataset.name} cannot be trained on yet.", str(error))
+    st.page_link("pages/data.py", label="Go to the data", icon=":material/database:")
+    st.stop()
+trainer_process.warm()
+
+runs = {run.name: run for run in stored_runs(space.data_hash)}
+live = next((run for run in runs.values() if run.status().is_live), None)
+finding = st.container()
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    settings, start = run_settings(space, list(runs.values()))
+    config = configure(**settings)
+    if live:
+        st.button("Stop", icon=":material/stop:", on_click=live.stop, width=165)
+    elif st.button("Run comparison", type="primary", icon=":material/play_arrow:", width=165):
+        launch(space.data_hash, start, **settings)
+        st.rerun()
+    progress, run = st.container(), live
+    if runs and not live:
+        run = runs[progress.selectbox("Showing", runs, format_func=lambda name: runs[name].label)]
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def follow(run: Run) -> None:
+    status = run.status()
+    if not status.is_live:
+        st.rerun()
+    run_view.show_progress(run, status)
+    run_view.show_curves(run, run.config, space.dataset)
+
+
+with finding:
+    if run:
+        run_view.state_the_finding(run, run.status())
+    else:
+        lead(
+            f"Does stratified sampling help on {space.dataset.name}?",
+            f"One click trains {len(config.arms)} arms over {config.seeds} seeds: source-only, which "
+            "does not adapt, and one for each way of drawing batches. It ends in a verdict.",
+        )
+if live:
+    follow(live)
+else:
+    run_view.show_curves(run, run.config if run else config, space.dataset)
+    if run and run.verdict:
+        run_view.show_results(run)

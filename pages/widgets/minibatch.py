@@ -1,0 +1,73 @@
+"""A uniform and a stratified batch side by side, and their errors as draws add up."""
+
+import numpy as np
+import streamlit as st
+
+from pages.widgets.drawing import draw
+from pages.widgets.scene import Scene
+from pages.widgets.text import aside, heading
+from vardass_engine.charts.maps import batch_map
+from vardass_engine.charts.noise import histograms
+from vardass_engine.exploring.minibatches import Batches, draw_batches
+from vardass_engine.exploring.stratification import DRAWS
+from vardass_engine.randomness import sample_rows, stream
+
+HEIGHT = 330
+BACKGROUND_ROWS = 3000
+_HOW = {"uniform": "rows at random", "stratified": "one row from each stratum"}
+
+
+@st.fragment
+def draw_minibatches(scene: Scene) -> None:
+    strata = scene.strata
+    if st.session_state.get("minibatches.of") is not strata:
+        with st.spinner("Drawing batches"):
+            batches = draw_batches(strata)
+        st.session_state.update({"minibatches.of": strata, "minibatches": batches, "draws": 1})
+    batches, draws = st.session_state["minibatches"], st.session_state["draws"]
+
+    *maps, tally = st.columns(3, border=True)
+    for column, (sampler, own) in zip(maps, batches.items(), strict=True):
+        with column:
+            _show_batch(scene, sampler, own, draws - 1)
+    with tally:
+        errors = {sampler: np.sqrt(own.errors) for sampler, own in batches.items()}
+        typical = ", ".join(f"{name} {own[:draws].mean():.3g}" for name, own in errors.items())
+        heading(
+            f"Errors after {draws} {'draw' if draws == 1 else 'draws'}", f"On average: {typical}."
+        )
+        figure = histograms(errors, "Distance from the full data", 0, "no error", draws)
+        draw(figure, "Histograms of the batches' errors", HEIGHT - 55)
+        with st.container(horizontal=True):
+            for label, more, kind in (("Draw again", 1, "primary"), ("Draw 50", 50, "secondary")):
+                total = {"draws": min(draws + more, DRAWS)}
+                st.button(
+                    label,
+                    type=kind,
+                    on_click=st.session_state.update,
+                    args=[total],
+                    disabled=draws == DRAWS,
+                )  # type: ignore[arg-type]
+            st.button(
+                "Reset", type="tertiary", on_click=st.session_state.update, args=[{"draws": 1}]
+            )
+    aside(
+        "Large marks are the batch (● source, ▲ target), and their area is their weight.",
+        "Red rows lie in strata that the batch missed. The error is the distance between the",
+        "batch's mean embedding and that of all rows.",
+        f"{scene.projection.words}.",
+    )
+
+
+def _show_batch(scene: Scene, sampler: str, batches: Batches, turn: int) -> None:
+    strata, missed = scene.strata, batches.missed(turn, scene.strata)
+    heading(
+        f"{sampler.capitalize()}: {_HOW[sampler]}",
+        f"Missed {len(missed)} of {len(strata.table)} strata. Error {np.sqrt(batches.errors[turn]):.3g}.",
+    )
+    shown = sample_rows(len(strata.view.drawn), BACKGROUND_ROWS, stream(0, "background"))
+    rows = scene.placed(strata.view.drawn[shown])
+    rows = rows[["x", "y"]].assign(missed=np.isin(strata.of_row[rows["row"]], missed))
+    batch = scene.placed(batches.rows[turn]).assign(weight=batches.weights[turn])
+    batch["area"] = batch["weight"] * batch.groupby("domain")["weight"].transform("size")
+    draw(batch_map(rows, batch, sampler), f"A {sampler} batch on the map", HEIGHT)

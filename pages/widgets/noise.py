@@ -1,0 +1,137 @@
+"""The variance lab's measurements, cached, and the panels that show them."""
+
+import pandas as pd
+import streamlit as st
+
+from pages.widgets.drawing import draw
+from pages.widgets.features import BRIEF, Features
+from pages.widgets.loss import BY_KEY, StrataSettings, fitted
+from pages.widgets.text import aside, heading
+from pages.widgets.workspace import Workspace
+from vardass_engine.charts import noise
+from vardass_engine.exploring import diagnosis
+from vardass_engine.exploring.staleness import staleness
+from vardass_engine.exploring.view import View
+from vardass_engine.sampling import BASELINE
+from vardass_engine.training.brief import SNAPSHOT_ROWS, STEPS
+from vardass_engine.training.requirements import can_train
+from vardass_engine.variance.curves import VarianceCurves
+from vardass_engine.variance.estimates import BatchEstimates, batch_estimates
+from vardass_engine.variance.gradients import GradientErrors
+
+HEIGHT = 270
+_BY_VIEW = {Features: lambda features: features.view.key}
+
+
+@st.cache_resource(max_entries=16, hash_funcs=BY_KEY, show_spinner="Building strata at each size")
+def curves_of(view: View, settings: StrataSettings) -> VarianceCurves:
+    return diagnosis.curves_around(view, settings.k, fitted(view, settings.loss), settings.method)
+
+
+def curve_panel(curves: VarianceCurves) -> None:
+    sampled = f"Estimated from about {curves.sampled_rows or 0:,} rows a domain."
+    heading(
+        "Variance against batch size",
+        "Of a batch's mean embedding.",
+        sampled if curves.sampled_rows else "Exact.",
+    )
+    draw(
+        noise.variance_by_size(diagnosis.curve_table(curves)), "Variance against batch size", HEIGHT
+    )
+
+
+def estimate_panel(view: View, settings: StrataSettings) -> None:
+    title = "Minibatch estimates of the loss"
+    if "target" not in view.spans:
+        heading(title, "The loss compares two domains, and this data has one.")
+        return
+    estimates = _estimates(view, settings)
+    values = {name: own.values for name, own in estimates.samplers.items()}
+    full = "full-data value" + " (estimated)" * bool(estimates.sampled_rows)
+    heading(
+        title,
+        f"{len(values[BASELINE])} batches each, against the {full} of {estimates.full_value:.3g}.",
+    )
+    figure = noise.histograms(values, "Loss on one batch", estimates.full_value, "full data")
+    draw(figure, "Histograms of minibatch losses", HEIGHT - 80)
+    table = diagnosis.estimate_table(estimates).set_axis(
+        ["Sampler", "Bias", "Variance", "RMSE"], axis=1
+    )
+    st.table(table.set_index("Sampler").map("{:.3g}".format), border="horizontal")
+
+
+def gradient_panel(
+    space: Workspace, features: Features, settings: StrataSettings
+) -> GradientErrors | None:
+    heading(
+        "Gradient error", "A batch's gradient against the full data's, over the network's weights."
+    )
+    if features.model is None or space.dataset.target is None:
+        _offer_training(space, "Gradients need a network and a target.", "gradients")
+        return None
+    # Through an image network it takes minutes on a CPU.
+    if features.model.architecture.takes_images and not st.toggle("Measure it (slow with images)"):
+        return None
+    errors = _gradients(space, features, settings)
+    draw(noise.gradient_bars(diagnosis.gradient_table(errors)), "Gradient errors", HEIGHT)
+    return errors
+
+
+def staleness_panel(space: Workspace, features: Features, settings: StrataSettings) -> None:
+    title = "How fast strata go stale"
+    if features.training is None:
+        heading(title, "Features move in training, and strata are rebuilt every T steps.")
+        _offer_training(space, "This is measured during a brief training.", "staleness")
+        return
+    heading(
+        title,
+        f"Averaged over rebuilds in {STEPS} training steps, on up to {SNAPSHOT_ROWS:,} rows a domain.",
+    )
+    draw(
+        noise.staleness_curves(_staleness(features, settings)),
+        "Variance by steps since the rebuild",
+        HEIGHT,
+    )
+
+
+def training_button(key: str, label: str = "Train briefly", *, primary: bool = False) -> None:
+    st.button(
+        label,
+        f"brief.{key}",
+        icon=":material/bolt:",
+        type="primary" if primary else "secondary",
+        on_click=st.session_state.update,
+        args=[{"features": BRIEF}],
+    )
+
+
+def _offer_training(space: Workspace, why: str, key: str) -> None:
+    if can_train(space.dataset):
+        training_button(key)
+    else:
+        aside(why, "Training needs a labelled source and a target.")
+
+
+@st.cache_resource(max_entries=16, hash_funcs=BY_KEY, show_spinner="Drawing batches")
+def _estimates(view: View, settings: StrataSettings) -> BatchEstimates:
+    source, target = view.sides.values()
+    return batch_estimates(
+        source, target, fitted(view, settings.loss), settings.k, method=settings.method
+    )
+
+
+@st.cache_resource(max_entries=16, hash_funcs=_BY_VIEW, show_spinner="Measuring gradients")
+def _gradients(space: Workspace, features: Features, settings: StrataSettings) -> GradientErrors:
+    assert features.model is not None
+    loss = fitted(features.view, settings.loss)
+    return diagnosis.model_gradient_errors(
+        features.model, space.dataset, settings.k, loss, settings.method
+    )
+
+
+@st.cache_resource(max_entries=16, hash_funcs=_BY_VIEW, show_spinner="Ageing the strata")
+def _staleness(features: Features, settings: StrataSettings) -> pd.DataFrame:
+    assert features.training is not None
+    return staleness(
+        features.training.snapshots, settings.k, settings.loss.build(), settings.method
+    )

@@ -1,0 +1,79 @@
+"""The settings of a comparison, as a toolbar with the rarer ones folded away."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets.fields import setting_widget
+from pages.widgets.workspace import Workspace
+from vardass_engine.data.domain import PIXELS
+from vardass_engine.models.architecture import MLP, SMALL_CNN
+from vardass_engine.runs.folder import Run
+from vardass_engine.training.config import BACKBONE, Config, configure, settings_of
+
+
+def run_settings(space: Workspace, runs: list[Run]) -> tuple[dict[str, Any], Path | None]:
+    """The settings, and the model file to continue from. Call it in a horizontal container."""
+    settings = {"discrepancy": setting_widget(Config, "discrepancy", width=120)}
+    bar, more = (
+        st.container(horizontal=True, width="content"),
+        st.popover("More", icon=":material/tune:"),
+    )
+    with more:
+        start = _start(space, runs)
+    with bar:
+        if start is not None:
+            settings |= _fixed_by(start)
+        elif len(networks := _networks(space)) > 1:
+            settings["network"] = setting_widget(Config, "network", options=networks, width=180)
+        defaults = configure(**settings)
+
+        # A setting whose default follows the loss or the network is remembered for each.
+        def ask(name: str, **options: Any) -> None:
+            key = name if name in ("batch_size", "method") else f"{name}.{getattr(defaults, name)}"
+            settings[name] = setting_widget(defaults, name, key, **options)
+
+        for name in ("lambda_", "batch_size"):
+            ask(name, width=130)
+    unused = {
+        "network",
+        "device",
+        *space.preparation,
+        *(["input_size"] if defaults.network == MLP else []),
+        *([] if defaults.network == BACKBONE else ["backbone_learning_rate"]),
+    }
+    with more, st.grid(3, width=620):
+        for field in fields(Config):
+            if field.name not in {*settings, *unused}:
+                ask(field.name)
+    return settings | space.preparation, start
+
+
+def _networks(space: Workspace) -> tuple[str, ...]:
+    dataset = space.dataset
+    if dataset.source.images is None:
+        return (MLP,)
+    has_backbone = dataset.embedding is not None and dataset.embedding.backbone != PIXELS
+    return (MLP, SMALL_CNN, BACKBONE) if has_backbone else (MLP, SMALL_CNN)
+
+
+def _start(space: Workspace, runs: list[Run]) -> Path | None:
+    files: dict[str, Path | None] = {"New weights": None}
+    if space.model_file:
+        files["Uploaded model"] = space.model_file
+    files |= {
+        f"{run.label}, {run.config.candidate} arm": run.model_file() for run in runs if run.verdict
+    }
+    explanation = "Every arm and seed continues from this model, with its own preparation."
+    return files[
+        st.selectbox("Start from", files, key="start", help=explanation, persist_state="session")
+    ]
+
+
+@st.cache_data(max_entries=8, show_spinner=False)
+def _fixed_by(start: Path) -> dict[str, Any]:
+    from vardass_engine.training.model_file import load_model
+
+    return settings_of(load_model(start).architecture)

@@ -1,0 +1,106 @@
+"""A run as it goes and once it has ended."""
+
+import pandas as pd
+import streamlit as st
+
+from pages.widgets import workspace
+from pages.widgets.drawing import draw
+from pages.widgets.exports import model_download, prediction_download
+from pages.widgets.text import aside, heading, lead
+from vardass_engine.charts.training import curve
+from vardass_engine.data.domain import Dataset
+from vardass_engine.models.architecture import MLP
+from vardass_engine.runs.folder import METRICS, Run, Status
+from vardass_engine.training.config import Config
+
+_KEPT = "The curves so far are kept."
+
+
+def state_the_finding(run: Run, status: Status) -> None:
+    if status.is_live:
+        config = run.config
+        lead(
+            f"Training {len(config.arms) * config.seeds} models on {run.data_name}.",
+            "Arms share their starting weights and steps, and differ only in how batches are drawn.",
+            "The run goes on if you leave this page.",
+        )
+    elif verdict := run.verdict:
+        lead(verdict.headline, *verdict.details)
+    elif status.state == "failed":
+        lead("The run failed.", status.error or "")
+    else:
+        lead(f"The run was interrupted at step {status.step:,}, when its app was closed.", _KEPT)
+
+
+def show_progress(run: Run, status: Status) -> None:
+    steps = run.config.steps
+    if run.stop_requested:
+        text = "Stopping"
+    elif status.step == 0:
+        text = "Waiting for the worker" if status.state == "waiting" else "Preparing the models"
+    else:
+        left = status.seconds * (steps - status.step) / status.step
+        time = f"{left:.0f} s" if left < 120 else f"{left / 60:.0f} min"
+        text = f"Step {status.step:,} of {steps:,} on {status.device}, about {time} left"
+    st.progress(status.step / steps, text)
+
+
+def show_curves(run: Run | None, config: Config, dataset: Dataset) -> None:
+    """Without a run, the empty charts that one with `config` would fill."""
+    metrics = run.metrics() if run else pd.DataFrame(columns=METRICS, dtype=float)
+    scored = "held-out target rows" if config.holdout else "the target rows used in training"
+    charts = {
+        "variance": (
+            "Estimator variance",
+            f"Each sampler, on the {config.candidate} arm's features.",
+        ),
+        "accuracy": ("Target accuracy", f"On {scored}."),
+        "discrepancy": ("Full-data discrepancy", "On fixed rows, with features at unit variance."),
+    }
+    for column, (metric, words) in zip(st.columns(3), charts.items(), strict=True):
+        with column:
+            heading(*words)
+            if metric == "accuracy" and dataset.target and not dataset.target.classes:
+                st.info("The target has no labels to score against.")
+                continue
+            arms = config.samplers if metric == "variance" else config.arms
+            draw(curve(metrics, metric, arms, config.steps), f"{words[0]} by step", 300)
+    frozen = dataset.embedding and config.network == MLP
+    aside(
+        f"Lines are means over {config.seeds} seeds; bands run from the lowest seed to the highest."
+        * (config.seeds > 1),
+        f"The {dataset.embedding.backbone} backbone is frozen."
+        if frozen and dataset.embedding
+        else "",
+    )
+
+
+def show_results(run: Run) -> None:
+    config, (table, taking) = run.config, st.columns([3, 2], gap="large")
+    rows = [
+        {
+            "Arm": arm,
+            "Target accuracy": (
+                scores := pd.Series(about["target_accuracy"], dtype=float) * 100
+            ).mean(),
+            "Lowest seed": scores.min(),
+            "Highest seed": scores.max(),
+            "Training time": about["seconds"],
+        }
+        for arm, about in run.arms.items()
+    ]
+    formats = dict.fromkeys(list(rows[0])[1:], "%.1f%%") | {"Training time": "%.1f s"}
+    columns = {name: st.column_config.NumberColumn(format=text) for name, text in formats.items()}
+    table.dataframe(pd.DataFrame(rows).dropna(axis=1), hide_index=True, column_config=columns)
+    with taking:
+        with st.container(horizontal=True):
+            arm = st.selectbox("Arm", config.arms, config.arms.index(config.candidate))
+            seed = st.selectbox("Seed", [s for s in config.seed_values if run.checkpoints(arm, s)])
+        with st.container(horizontal=True):
+            model_download(run.model_file(arm, seed), f"{arm}-seed-{seed}")
+            prediction_download(run.model_file(arm, seed), workspace.current().dataset)
+            if st.button("See features", icon=":material/scatter_plot:"):
+                st.session_state.update(
+                    {"features": run.name, "features.arm": arm, "features.seed": seed}
+                )
+                st.switch_page("pages/strata.py")

@@ -1,0 +1,21 @@
+"""Loading torch and the compiled strata code while the user reads the first page."""
+
+import os
+import threading
+from functools import cache
+
+# Threads that spin while they wait are many times slower whenever a worker is busy.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+
+@cache
+def load_engine_in_background() -> None:
+    threading.Thread(target=_build_tiny_strata, daemon=True).start()
+
+
+def _build_tiny_strata() -> None:
+    import torch
+
+    import vardass_engine as ve
+
+    ve.stratify(torch.eye(3), 2, ve.CORAL())

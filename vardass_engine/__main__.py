@@ -1,0 +1,3 @@
+from vardass_engine.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,47 @@
+"""A run's metrics against the step: the mean over seeds, in a band from the lowest to the highest."""
+
+from functools import lru_cache
+
+import altair as alt
+import pandas as pd
+
+from vardass_engine.charts.colours import arm_colour
+from vardass_engine.charts.figure import TABLE, Figure
+
+_AXES = {
+    "variance": ("Variance of the batch's mean embedding", ".2~g"),
+    "accuracy": ("Target accuracy", ".0%"),
+    "discrepancy": ("Discrepancy (log scale)", ".2~g"),
+}
+
+
+def curve(metrics: pd.DataFrame, metric: str, arms: tuple[str, ...], steps: int) -> Figure:
+    values = metrics[["arm", "step", metric]].dropna()
+    if metric == "discrepancy":
+        values = values[values[metric] > 0]
+    table = values.groupby(["arm", "step"])[metric].agg(["mean", "min", "max"]).reset_index()
+    return Figure(_chart(metric, arms, steps), {"table": table})
+
+
+@lru_cache(maxsize=32)
+def _chart(metric: str, arms: tuple[str, ...], steps: int) -> alt.LayerChart:
+    title, number_format = _AXES[metric]
+    scale = alt.Scale(type="log" if metric == "discrepancy" else "linear")
+    axis = alt.Axis(format=number_format, title=title, tickCount=6, minExtent=40)
+    exact = ".1%" if metric == "accuracy" else ".3~g"
+    base = alt.Chart(TABLE).encode(
+        alt.X("step:Q", title="Training step", scale=alt.Scale(domain=[0, steps], nice=False)),
+        color=arm_colour(arms),
+    )
+    band = base.mark_area(opacity=0.16).encode(alt.Y("min:Q", scale=scale, axis=axis), y2="max:Q")
+    line = base.mark_line(strokeWidth=2.2).encode(y="mean:Q")
+    tips = base.mark_point(opacity=0, size=150).encode(
+        y="mean:Q",
+        color=alt.value("transparent"),
+        tooltip=[
+            "arm:N",
+            "step:Q",
+            *(alt.Tooltip(f"{name}:Q", format=exact) for name in ("mean", "min", "max")),
+        ],
+    )
+    return alt.layer(band, line, tips)

@@ -1,0 +1,39 @@
+"""The `vardass` command. Each subcommand imports the engine only once it runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from vardass_engine.errors import ChoiceNeededError, InputError
+
+COMMANDS = ("app", "inspect", "strata", "variance", "compare", "predict")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    from vardass_engine.cli.flags import flag
+
+    parser = argparse.ArgumentParser(
+        prog="vardass", description="Stratified minibatches for unsupervised domain adaptation."
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = import_module(f"{__name__}.{name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    arguments = parser.parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except ChoiceNeededError as error:
+        choices = ", ".join(error.choices[:20])
+        print(
+            f"vardass: {error}\nSet {flag(error.option)} to choose from: {choices}", file=sys.stderr
+        )
+        return 1
+    except (InputError, OSError) as error:
+        print(f"vardass: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,47 @@
+"""Train source-only and each sampler, save the run, and give the verdict."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from statistics import mean
+
+from vardass_engine.cli.flags import add_settings, given
+from vardass_engine.cli.inputs import add_data_arguments, load_data, model_file
+from vardass_engine.cli.output import add_json_argument, print_json, show_progress
+from vardass_engine.training.config import Config, configure
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_settings(parser, Config, "training (the defaults are for an MLP with CORAL)")
+    add_data_arguments(parser)
+    parser.add_argument("--model", help="Continue from a model file, or from a run's model.")
+    add_json_argument(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from vardass_engine.runs.starting import compare
+    from vardass_engine.training.model_file import load_model
+
+    settings = given(arguments, Config)
+    steps = configure(**settings).steps  # refuses a bad setting before any data is read
+    start = arguments.model and model_file(arguments.model)
+    dataset = load_data(arguments, start and load_model(start))
+    for note in dataset.notes if arguments.source else ():
+        print(note, file=sys.stderr)
+    result = compare(
+        dataset,
+        start=start,
+        on_status=lambda s: show_progress(
+            "Training", min(s.step / steps, 0.99) if s.is_live else 1
+        ),
+        **settings,
+    )
+    verdict = result.verdict
+    assert verdict is not None
+    if arguments.json:
+        print_json({"run": str(result.folder), "verdict": verdict.to_json(), "arms": result.arms})
+        return
+    print(f"{result.data_name}\n\n{'arm':<13}{'accuracy':>9}{'seconds':>9}")
+    for arm, about in result.arms.items():
+        accuracy = f"{mean(about['target_accuracy']):.1%}" if about["target_accuracy"] else "–"
+        print(f"{arm:<13}{accuracy:>9}{about['seconds']:>9.1f}")
+    print("", verdict.headline, *verdict.details, "", f"Saved in {result.folder}", sep="\n")

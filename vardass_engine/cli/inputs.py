@@ -1,0 +1,80 @@
+"""The arguments that name data, and loading what they name."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vardass_engine.cli.flags import add_settings, given
+from vardass_engine.cli.output import show_progress
+from vardass_engine.data.builtin import DEMO, DIGIT_PAIRS, digits, shifted_moons
+from vardass_engine.data.domain import Dataset
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.images.options import ImageOptions
+from vardass_engine.errors import InputError
+
+if TYPE_CHECKING:
+    from vardass_engine.training.model import Model
+
+MOONS = "moons"
+
+
+def add_data_arguments(parser: ArgumentParser) -> None:
+    what = "A feature file, or a folder, zip or manifest of images."
+    parser.add_argument(
+        "source", nargs="?", metavar="SOURCE", help=f"{what} It may hold both domains."
+    )
+    parser.add_argument("target", nargs="?", metavar="TARGET", help="The same for the target.")
+    parser.add_argument(
+        "--demo",
+        choices=(*DIGIT_PAIRS, MOONS),
+        metavar="NAME",
+        help=f"With no files: {', '.join(DIGIT_PAIRS)} or {MOONS}. Default: {DEMO}.",
+    )
+    group = parser.add_argument_group("more files")
+    for side in ("source", "target"):
+        several: dict[str, Any] = {
+            "nargs": "+",
+            "action": "extend",
+            "default": [],
+            "metavar": "FILE",
+        }
+        group.add_argument(f"--more-{side}", help=f"Files to pool with the {side}.", **several)
+        group.add_argument(
+            f"--{side}-labels", help=f"Labels, one file for each {side} file.", **several
+        )
+    add_settings(parser, ReadOptions, "reading")
+    add_settings(parser, ImageOptions, "images")
+
+
+def load_data(arguments: Namespace, model: "Model | None" = None) -> Dataset:
+    """Images are embedded as the model's were, if there is one."""
+    sources = [*filter(None, [arguments.source]), *arguments.more_source]
+    targets = [*filter(None, [arguments.target]), *arguments.more_target]
+    if not (sources or targets or arguments.source_labels or arguments.target_labels):
+        return shifted_moons() if arguments.demo == MOONS else digits(arguments.demo or DEMO)
+    if arguments.demo:
+        raise InputError("Give either files or --demo, not both.")
+
+    from vardass_engine.data.loading import load_dataset
+
+    return load_dataset(
+        sources,
+        targets,
+        source_labels=arguments.source_labels,
+        target_labels=arguments.target_labels,
+        options=ReadOptions(**given(arguments, ReadOptions)),
+        images=ImageOptions(**given(arguments, ImageOptions)),
+        embedding=model and model.embedding,
+        device=arguments.device or "auto",
+        progress=show_progress,
+    )
+
+
+def model_file(name: str) -> Path:
+    """A model file, or the candidate arm's last model in a run given by its folder or its name."""
+    from vardass_engine.runs.folder import Run
+
+    path = Path(name).expanduser()
+    if (path / "run.json").is_file():
+        return Run(path).model_file()
+    return path if path.exists() or path.suffix else Run.open(name).model_file()

@@ -1,0 +1,48 @@
+"""How fast strata lose their worth while the features move on."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+from torch import Tensor
+
+from vardass_engine.discrepancy import Discrepancy
+from vardass_engine.sampling.planning import make_sampler
+from vardass_engine.variance.exact import plan_variance, uniform_variance
+
+# T → the steps since a rebuild at which its strata are measured
+AGES = {
+    25: (0, 5, 10, 15, 20, 25),
+    100: (0, 10, 25, 50, 75, 100),
+    400: (0, 10, 25, 50, 100, 200, 400),
+}
+MAX_REBUILDS = 4  # measured for each T, spread evenly over the training
+
+
+def staleness(
+    snapshots: Mapping[int, tuple[Tensor, Tensor]],
+    k: int,
+    discrepancy: Discrepancy,
+    method: str = "refined",
+) -> pd.DataFrame:
+    """For each `rebuild_every` and `age`, stratified variance as a `share` of uniform's.
+
+    Both are taken on the same features, with the bandwidth of the last rebuild, and the share is
+    averaged over rebuilds.
+    """
+    shares = []
+    for period, ages in AGES.items():
+        rebuilds = range(0, max(snapshots), period)
+        stride = max(len(rebuilds) // MAX_REBUILDS, 1)
+        for rebuild in rebuilds[stride // 2 :: stride]:
+            fitted = discrepancy.fit(*snapshots[rebuild])
+            plans = make_sampler("stratified", k, 0, method).plan_pair(
+                *snapshots[rebuild], fitted, 1
+            )
+            for age in ages:
+                sides = list(zip(snapshots[rebuild + age], plans, strict=True))
+                uniform = sum(uniform_variance(features, k, fitted) for features, _ in sides)
+                if uniform > 0:
+                    own = sum(plan_variance(features, plan, fitted) for features, plan in sides)
+                    shares.append((period, age, own / uniform))
+    table = pd.DataFrame(shares, columns=["rebuild_every", "age", "share"])
+    return table.groupby(["rebuild_every", "age"], as_index=False).mean()
