@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
-from vardass_engine.data.files import names
+from vardass_engine.data.files import names, orientation, shapes
 from vardass_engine.data.files.labels import decode_one_hot, is_one_hot
 from vardass_engine.data.files.numerals import numeric_columns
 from vardass_engine.data.files.options import ReadOptions
@@ -21,7 +21,10 @@ def holds_only_labels(table: Table) -> bool:
     words = set(names.key(table.file).split())
     if table.matrix is not None:
         return bool(words & _FILE_WORDS) and is_one_hot(table.matrix.values)
-    if len(table.cells) == 1 or (table.has_header and all(map(names.is_usual, table.cells))):
+    if len(table.cells) == 1:
+        numbers = [column.to_numpy() for column in numeric_columns(table).values()]
+        return all(shapes.is_whole(values) or shapes.has_few_values(values) for values in numbers)
+    if table.has_header and all(map(names.is_usual, table.cells)):
         return True
     if words & {"meta", "metadata"}:
         return not words & {"with", "and", *names.FEATURES}
@@ -65,6 +68,9 @@ def _read(path: Path, options: ReadOptions, header: str) -> Table:
     table = read_tables(path, ReadOptions(header=header, encoding=options.encoding))[0]
     if (decoded := _one_hot(table)) is not None:
         return Table(table.file, {"label": as_column(decoded)})
+    if len(table) == 1 and not table.has_header and len(table.cells) > 2:  # all on one line
+        row = [as_text(column)[0] for column in table.cells.values()]
+        return Table(table.file, {"label": as_column(row)})
     if not table.cells:
         raise InputError(
             f"{table.file} holds a matrix of numbers that is neither labels nor one-hot."
@@ -101,9 +107,9 @@ def _label_column(labels: Table, options: ReadOptions) -> str | None:
 
 def _shared_id(features: Table, labels: Table) -> tuple[str, str] | None:
     for name in labels.cells:
-        if names.names_id(names.key(name)) and (ours := names.find(name, features.cells)):
-            if len(labels.cells[name].unique()) == len(labels):
-                return ours, name
+        ours = names.names_id(names.key(name)) and names.find(name, features.cells)
+        if ours and len(labels.cells[name].unique()) == len(labels):
+            return ours, name
     return None
 
 
@@ -123,9 +129,9 @@ def _line_up(
     count = len(features)
     if len(labels) == count:
         return features, labels
-    if features.matrix is not None and not features.cells and options.samples_in == "auto":
-        if features.matrix.values.shape[1] == len(labels):
-            return features.transposed(), labels
+    may_turn = orientation.is_bare(features) and options.samples_in == "auto"
+    if may_turn and orientation.width(features) == len(labels):
+        return orientation.transposed(features, options), labels
     if (lines := labels.row_numbers) is not None:
         if len(labels.cells) == 1 and lines[-1] - labels.has_header == count:  # blank lines
             rows = pc.index_in(np.arange(1, count + 1) + labels.has_header, as_column(lines))

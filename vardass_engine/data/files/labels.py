@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from vardass_engine.data.domain import UNLABELLED, Dataset, Domain
-from vardass_engine.data.files.names import counted, listing, tidy
+from vardass_engine.data.files.names import counted, fold, listing, tidy
 from vardass_engine.data.files.table import cell_text
 
 _MISSING = ("nan", "na", "n/a", "<na>", "#n/a", "null", "?")
@@ -45,14 +45,11 @@ def decode_one_hot(matrix: np.ndarray, classes: list[str] | None = None) -> np.n
 
 def harmonise(dataset: Dataset) -> Dataset:
     """Merge spellings that differ in case, mark the target's −1 as missing, and note the gaps."""
-    found = {
-        side: pa.array(domain.labels).unique().to_pylist() if domain.labels is not None else []
-        for side, domain in dataset.domains.items()
-    }
+    found = {side: _distinct(domain.labels) for side, domain in dataset.domains.items()}
     spellings: dict[str, str] = {}
     domains, classes, notes = {}, {}, []
     for side, domain in dataset.domains.items():
-        names = {label: spellings.setdefault(label.casefold(), label) for label in found[side]}
+        names = {label: spellings.setdefault(_caseless(label), label) for label in found[side]}
         if merged := [label for label, name in names.items() if label != name]:
             notes.append(
                 f"Labels that differ only in letter case are one class: {listing(merged)}."
@@ -63,13 +60,29 @@ def harmonise(dataset: Dataset) -> Dataset:
         domains[side] = _relabel(domain, names) if classes[side] else replace(domain, labels=None)
         if not classes[side]:
             notes.append(f"The {side} has no labels.")
-        elif UNLABELLED in names.values():
+        elif len(classes[side]) == 1:
+            notes.append(f"The {side} has only one class, {listing(list(classes[side]))}.")
+        if classes[side] and UNLABELLED in names.values():
             unlabelled = int(np.sum(domains[side].labels == UNLABELLED))
             notes.append(f"The {side} has {counted(unlabelled, 'row')} without a label.")
     notes += _compare(classes["source"], classes.get("target", set()))
     return Dataset(
         domains["source"], domains.get("target"), dataset.columns, (*dataset.notes, *notes)
     )
+
+
+def _distinct(labels: np.ndarray | None) -> list[str]:
+    """In order of appearance. Hashing the raw bytes spares making a string for each row."""
+    if labels is None:
+        return []
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(labels))]
+    rows = pa.Array.from_buffers(pa.binary(labels.itemsize), len(labels), buffers)
+    return np.frombuffer(b"".join(rows.unique().to_pylist()), labels.dtype).tolist()
+
+
+def _caseless(label: str) -> str:
+    """Single letters keep their case: in character recognition, `a` and `A` are two classes."""
+    return label if len(label) == 1 else fold(label)
 
 
 def _minus_one_is_a_class(found: dict[str, list[str]]) -> bool:

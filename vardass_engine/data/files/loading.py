@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vardass_engine.data.domain import Dataset
-from vardass_engine.data.files.extraction import extract, matrix_columns
+from vardass_engine.data.domain import Column, Dataset
+from vardass_engine.data.files.extraction import Part, extract
 from vardass_engine.data.files.label_files import attach_labels, holds_only_labels
 from vardass_engine.data.files.labels import harmonise
 from vardass_engine.data.files.matching import align
-from vardass_engine.data.files.names import counted, find, fold, listing
+from vardass_engine.data.files.names import counted, find, fold, is_usual, key, listing
 from vardass_engine.data.files.options import NONE, ReadOptions
+from vardass_engine.data.files.orientation import follow_first, transposed
 from vardass_engine.data.files.readers import libsvm, read_tables
 from vardass_engine.data.files.sides import arrange
 from vardass_engine.data.files.table import Table, as_text
@@ -42,31 +43,23 @@ def load_dataset(
     source_files, target_files = _read(source, options), _read(target, options)
     if not source_files:
         raise InputError("No source file was given.")
-    if _are_labels(target_files) and not _are_labels(source_files):  # a Projector pair
+    if _is_projector_pair(source_files, target_files):
         source_files, target_files = source_files + target_files, []
-    if target_labels and not target_files and len(source_files) == 1:
+    if target_labels and not target_files:
         raise InputError("Target labels were given without a target file.")
     sources = _with_labels(source_files, _paths(source_labels), options)
     targets = _with_labels(target_files, _paths(target_labels), options)
-    tables = _orient(libsvm.share_width(sources + targets), options)
-    _require_columns(tables[0], tables, options)
+    tables = follow_first(libsvm.share_width(sources + targets), options)
+    _require_columns(tables, options)
 
-    first = extract(tables[0], options)
+    lacked = _lacked(sources[0], targets[0]) if targets else []
+    first = extract(tables[0], options, lacked=lacked)
     parts = [first, *(align(extract(table, options, first), first) for table in tables[1:])]
     source_rows, target_rows, notes = arrange(parts[: len(sources)], parts[len(sources) :], options)
-    columns = {fold(column.name): column for part in reversed(parts) for column in part.columns}
-    order = dict.fromkeys(fold(column.name) for part in parts for column in part.columns)
     notes = [*dict.fromkeys(note for part in parts for note in part.notes), *notes]
-    dataset = Dataset(
-        source_rows, target_rows, tuple(columns[name] for name in order), tuple(notes)
-    )
-    for side, domain in dataset.domains.items():
-        if len(domain) < min_rows:
-            raise InputError(
-                f"The {side}, {domain.name}, has only {counted(len(domain), 'row')}; "
-                f"at least {min_rows} are needed."
-            )
-    return harmonise(dataset)
+    dataset = harmonise(Dataset(source_rows, target_rows, _columns(parts), tuple(notes)))
+    _require_enough(dataset, min_rows)
+    return dataset
 
 
 def read_text_table(path: FilePath, options: ReadOptions = _DEFAULTS) -> "pd.DataFrame":
@@ -84,11 +77,43 @@ def _paths(files: Files) -> list[Path]:
 
 
 def _read(files: Files, options: ReadOptions) -> _Read:
-    return [(path, table) for path in _paths(files) for table in read_tables(path, options)]
+    found = [(path, table) for path in _paths(files) for table in read_tables(path, options)]
+    if options.samples_in != "columns":
+        return found
+    # The readers of arrays have turned theirs already.
+    return [
+        (path, table if table.matrix or holds_only_labels(table) else transposed(table, options))
+        for path, table in found
+    ]
 
 
 def _are_labels(files: _Read) -> bool:
     return bool(files) and all(holds_only_labels(table) for _, table in files)
+
+
+def _is_projector_pair(sources: _Read, targets: _Read) -> bool:
+    """Whether the second file only describes the first one's rows, and is not a target."""
+    if not _are_labels(targets) or _are_labels(sources):
+        return False
+    source, target = sources[0][1], targets[0][1]
+    own = [name for name in target.cells if not is_usual(name)] if target.has_header else []
+    return not any(name in source.cells for name in own)
+
+
+def _lacked(source: Table, target: Table) -> list[str]:
+    if not (source.has_header and target.has_header and target.cells):
+        return []
+    present = set(map(key, target.cells))
+    return [name for name in source.cells if key(name) not in present]
+
+
+def _columns(parts: list[Part]) -> tuple[Column, ...]:
+    columns: dict[str, Column] = {column.name: column for column in parts[0].columns}
+    known = set(map(fold, columns))
+    for column in (column for part in parts[1:] for column in part.columns):
+        if fold(column.name) not in known:
+            columns.setdefault(column.name, column)
+    return tuple(columns.values())
 
 
 def _with_labels(files: _Read, label_paths: list[Path], options: ReadOptions) -> list[Table]:
@@ -105,56 +130,55 @@ def _with_labels(files: _Read, label_paths: list[Path], options: ReadOptions) ->
         return tables
     if len(label_paths) != len(tables):
         raise InputError(
-            f"{counted(len(label_paths), 'label file')} ({listing([path.name for path in label_paths])}) "
+            f"The labels in {listing([path.name for path in label_paths])} "
             f"can't be paired with {counted(len(tables), 'set')} of features. Give one for each."
         )
     return [attach_labels(*pair, options) for pair in zip(tables, label_paths, strict=True)]
 
 
-def _orient(tables: list[Table], options: ReadOptions) -> list[Table]:
-    """An array with no labels to show its orientation takes the one that fits the first file."""
-    first = tables[0].matrix
-    if first is None or not first.transposed or options.samples_in != "auto":
-        return tables
-    width = first.values.shape[1]
-    return [
-        table.transposed()
-        if table.matrix and not table.cells and len(table) == width != table.matrix.values.shape[1]
-        else table
-        for table in tables
-    ]
-
-
-def _require_columns(first: Table, tables: list[Table], options: ReadOptions) -> None:
+def _require_columns(tables: list[Table], options: ReadOptions) -> None:
     """A misspelt option must not pass for a file without that column."""
-    wanted = {
-        **{
-            option: [name]
-            for option in ("label_column", "domain_column", "id_column")
-            if (name := getattr(options, option)) and fold(name) != NONE
-        },
-        "feature_columns": list(options.feature_columns),
-        "ignore_columns": list(options.ignore_columns),
-    }
-    for option, names in wanted.items():
-        if not names:
-            continue
-        searched = [first] if option == "feature_columns" else tables
-        known = dict.fromkeys(name for table in searched for name in table.cells)
-        if option.endswith("columns"):
-            for table in searched:
-                known |= dict.fromkeys(
-                    (table.matrix.name, *matrix_columns(table.matrix)) if table.matrix else ()
-                )
-                known |= dict.fromkeys(column.name for column in table.unused)
-        if unknown := [name for name in names if name not in known and find(name, known) is None]:
-            raise ChoiceNeededError(
-                f"{first.file} has no column {listing(unknown)}. "
-                + (
-                    f"Its columns are {listing(list(known), 12)}."
-                    if known
-                    else "It holds only features."
-                ),
-                option,
-                list(known) or [NONE],
+    for role in ("label", "domain", "id"):
+        if (name := getattr(options, f"{role}_column")) and fold(name) != NONE:
+            known = [name for table in tables for name in _single_columns(table)]
+            _require_known(tables[0].file, f"{role}_column", [name], known)
+    if options.feature_columns:
+        known = _all_names(tables[0])
+        _require_known(tables[0].file, "feature_columns", options.feature_columns, known)
+    if options.ignore_columns:
+        known = [name for table in tables for name in _all_names(table)]
+        _require_known(tables[0].file, "ignore_columns", options.ignore_columns, known)
+
+
+def _single_columns(table: Table) -> Sequence[str]:
+    return table.matrix.names() if table.matrix and not table.cells else list(table.cells)
+
+
+def _all_names(table: Table) -> list[str]:
+    block = (*table.matrix.names(), table.matrix.name) if table.matrix else ()
+    return [*table.cells, *block, *(column.name for column in table.unused)]
+
+
+def _require_known(file: str, option: str, wanted: Sequence[str], names: list[str]) -> None:
+    known = dict.fromkeys(names)
+    if unknown := [name for name in wanted if name not in known and find(name, known) is None]:
+        message = f"{file} has no column {listing(unknown)}. It has {listing(list(known), 12)}."
+        raise ChoiceNeededError(message, option, list(known))
+
+
+def _require_enough(dataset: Dataset, min_rows: int) -> None:
+    for side, domain in dataset.domains.items():
+        if len(domain) < min_rows:
+            raise InputError(
+                f"The {side}, {domain.name}, has only {counted(len(domain), 'row')}; "
+                f"at least {min_rows} are needed."
             )
+    source = dataset.source
+    if dataset.target is not None and len(source.classes) == 1:
+        others = [column.name for column in dataset.columns if column.role == "metadata"]
+        raise ChoiceNeededError(
+            f"The source, {source.name}, has only one class, {source.classes[0]!r}, and a "
+            f"classifier needs two. Choose another label column, or {NONE!r} to explore the rows.",
+            "label_column",
+            [*others, NONE],
+        )

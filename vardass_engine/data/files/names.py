@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 # Best first: of several label-like columns, the earliest here is the label.
@@ -18,7 +18,7 @@ IDS = (
 )
 ROW_NUMBERS = (
     *("index", "idx", "indices", "row", "row number", "row index", "row no", "rownames", "rowid"),
-    *("sample index", "sample number", "sample no", "no", "nr", "#", "level 0", "index level 0"),
+    *("sample index", "sample number", "sample no", "#", "level 0", "index level 0"),
 )
 # Numbers that describe where a row came from or what a model made of it.
 BOOKKEEPING = (
@@ -31,6 +31,8 @@ FEATURES = (
     *("x", "features", "feature", "feats", "feat", "fts", "fea", "feas", "data", "embedding"),
     *("embeddings", "emb", "vector", "vectors", "tensors", "images", "inputs"),
 )
+# `userid` is an id, but `acid` is not.
+_ID = re.compile(r"( |user|item|patient|subject|sample|image|img|cell|case|record|doc)ids?$")
 ATTACHED = "<attached>"  # starts the meaning of a column that came with the labels
 SIDES = {
     **dict.fromkeys(("source", "src", "s", "sou", "train", "training"), "source"),
@@ -40,23 +42,22 @@ SIDES = {
 
 def tidy(text: str) -> str:
     """One spelling for text that differs only in spacing or in how Unicode composes it."""
-    return " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split())
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
 
 
 def fold(text: str) -> str:
-    return tidy(text).casefold()
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
 @lru_cache(maxsize=65536)
 def key(name: str) -> str:
     """A name as lower-case words: `SampleID`, `sample_id` and `Sample ID` give `sample id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tidy(name))
-    return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
+    return " ".join(re.findall(r"[^\W_]+|#", fold(spaced)))
 
 
-def find(wanted: str, names: Iterable[str]) -> str | None:
+def find(wanted: str, names: Collection[str]) -> str | None:
     """The name that `wanted` means, preferring the closest spelling."""
-    names = list(names)
     if wanted in names:
         return wanted
     for spelling in (fold, key):
@@ -72,7 +73,12 @@ def names_label(name_key: str) -> bool:
 
 
 def names_id(name_key: str) -> bool:
-    return name_key in IDS or name_key.endswith((" id", " ids"))
+    return name_key in IDS or bool(_ID.search(name_key))
+
+
+def may_name_id(name_key: str) -> bool:
+    """Names such as `patient_no`, which fit measurements too, so that the values must agree."""
+    return name_key.rpartition(" ")[2] in ("no", "nr", "num", "number", "idx", "index", "code")
 
 
 def names_row_number(name_key: str) -> bool:

@@ -1,6 +1,7 @@
 """Numbers as people type them: decimal commas, thousands marks, other minus signs."""
 
 import re
+from collections import Counter
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,12 +25,15 @@ _GRAMMARS = {"point": _grammar(".", ","), "comma": _grammar(",", ".")}
 _EITHER = re.compile("|".join(_GRAMMARS.values()))
 _RESPELLINGS = (
     ("[−–]", "-"),
+    (r"^(?:tensor|np\.\w+)\(([^,]*).*\)$", r"\1"),  # as Python prints them
+    (r"^\[ *(.*\d\.?) *\]$", r"\1"),
     (r"^\((.*)\)$", r"-\1"),  # negatives as accountants write them
     (r"^(.*\d)-$", r"-\1"),
     (r"^[$€£] ?| ?[$€£%]$", ""),
     ("^true$", "1"),
     ("^false$", "0"),
 )
+_WITH_UNIT = re.compile(r"[-+]?\d+([.,]\d+ ?| )([^\d\s.,:+-][^\s]{0,7})")
 
 
 def is_number(cell: str) -> bool:
@@ -56,15 +60,39 @@ def numeric_columns(table: Table, decimal: str = "auto") -> dict[str, pa.Chunked
             numbers[name] = column
         elif pa.types.is_boolean(column.type):
             numbers[name] = column.cast(pa.uint8())
-        elif is_text(column) and _mostly_numbers(column):
+        elif is_text(column) and _mostly_numbers(column := _without_unit(column)):
             typed[name] = column
     numbers |= _parse(table.file, typed, decimal)
     return {name: numbers[name] for name in table.cells if name in numbers}
 
 
+def unclear_mark(file: str, cell: str) -> ChoiceNeededError:
+    return ChoiceNeededError(
+        f"{file}: {cell} could have a decimal mark or a thousands mark. "
+        "Say which decimal mark the file uses.",
+        "decimal",
+        list(_GRAMMARS),
+    )
+
+
+def _sample(column: pa.ChunkedArray) -> list[str]:
+    return [cell or "" for cell in column[:: max(1, len(column) // 100)].to_pylist()]
+
+
+def _without_unit(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """ "2.5 kg" gives "2.5". A cell in a rarer unit keeps it, and is reported as a bad cell."""
+    cells = [cell for cell in _sample(column) if cell and not is_number(cell)]
+    matches = [match for match in map(_WITH_UNIT.fullmatch, cells) if match]
+    units = Counter(match[2] for match in matches)
+    is_coded = len(units) > 1 and all(match[1] == " " for match in matches)  # "1 cat", "2 dog"
+    if len(matches) * 2 <= len(cells) or is_coded:
+        return column
+    unit = re.escape(units.most_common(1)[0][0])
+    return pc.replace_substring_regex(column, rf"(\d) ?{unit}$", r"\1")
+
+
 def _mostly_numbers(column: pa.ChunkedArray) -> bool:
-    step = max(1, len(column) // 100)
-    cells = [cell or "" for cell in column[::step].to_pylist()]
+    cells = _sample(column)
     words, numbers = sum(map(is_word, cells)), sum(map(is_number, cells))
     return numbers >= words  # a column of gaps alone counts, and is judged by its caller
 
@@ -86,12 +114,7 @@ def _parse(
                 pc.match_substring_regex(column, r"\d[.,]\d" if in_file else r"\d,\d")
             )
             if len(unclear):
-                raise ChoiceNeededError(
-                    f"{file}: {unclear[0].as_py()!r} in column {name!r} could have a decimal mark "
-                    "or a thousands mark. Say which decimal mark the file uses.",
-                    "decimal",
-                    list(_GRAMMARS),
-                )
+                raise unclear_mark(file, f"{unclear[0].as_py()!r} in column {name!r}")
         parsed[name] = _to_float(column, mark or "point")
     return parsed
 

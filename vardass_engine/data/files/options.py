@@ -1,7 +1,9 @@
 """The user's corrections to how files are read. Flags and widgets are generated from these."""
 
+import codecs
 from dataclasses import dataclass
 
+from vardass_engine.errors import InputError
 from vardass_engine.settings import check_settings, setting
 
 NONE = "none"  # as a label, domain or id column: the file has no such column
@@ -37,3 +39,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         check_settings(self)
+        try:
+            codecs.lookup(self.encoding)
+        except LookupError as error:
+            raise InputError(f"Unknown encoding {self.encoding!r}.") from error

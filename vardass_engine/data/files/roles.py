@@ -4,47 +4,58 @@ The user's choices come first, then the roles that the same columns have in the 
 usual names, then what the values look like. Numbers that nothing else claims are features.
 """
 
-import re
-from collections import Counter
+from collections.abc import Collection
 
-import numpy as np
 import pyarrow as pa
 
 from vardass_engine.data.domain import Column, Role
-from vardass_engine.data.files import names, shapes
+from vardass_engine.data.files import names
+from vardass_engine.data.files.evidence import Evidence
 from vardass_engine.data.files.options import NONE, ReadOptions
 from vardass_engine.data.files.table import Table, as_text
 from vardass_engine.errors import ChoiceNeededError
 
 BY_VALUES = "recognised by its values"
 _SINGLE: tuple[Role, ...] = ("label", "domain", "id")
+_PREFERRED = {name: at for at, name in enumerate((*names.LABELS, *names.DOMAINS, *names.IDS))}
 
 
 def assign_roles(
     table: Table,
     numbers: dict[str, pa.ChunkedArray],
     options: ReadOptions,
-    precedent: dict[str, Column] | None = None,
+    precedent: dict[str, Column],
+    lacked: Collection[str],
 ) -> dict[str, Column]:
-    """A role for each column. `precedent` holds the source's, by what each name means."""
-    roles = _Roles(table, numbers, options)
+    """A role for each column. `precedent` holds the source's, by `Table.identities`."""
+    roles = _Roles(Evidence(table, numbers), options)
     roles.from_options()
-    roles.from_precedent(precedent or {})
+    roles.from_precedent(precedent)
     roles.from_names()
-    roles.from_values(guess_label=precedent is None)
+    roles.from_values()
+    was_stacked = table.matrix is not None and not table.has_header
+    if "label" in roles.vacant and (was_stacked or not (precedent or options.label_column)):
+        roles.guess_label(lacked)
     roles.claim_the_rest()
     return {name: roles.claimed[name] for name in table.cells}
 
 
+def unclear_role(file: str, role: Role, candidates: list[str]) -> ChoiceNeededError:
+    return ChoiceNeededError(
+        f"{file}: {candidates[0]!r} could be the {role} or a feature. "
+        f"Choose the {role} column, or {NONE!r}.",
+        f"{role}_column",
+        [*candidates, NONE],
+    )
+
+
 class _Roles:
-    def __init__(
-        self, table: Table, numbers: dict[str, pa.ChunkedArray], options: ReadOptions
-    ) -> None:
-        self.table, self.numbers, self.options = table, numbers, options
+    def __init__(self, evidence: Evidence, options: ReadOptions) -> None:
+        self.table, self.numbers = evidence.table, evidence.numbers
+        self.evidence, self.options = evidence, options
         self.claimed: dict[str, Column] = {}
         self.chosen = {role: getattr(options, f"{role}_column") for role in _SINGLE}
         self.vacant = {role for role in _SINGLE if names.fold(self.chosen[role] or "") != NONE}
-        self.stems = Counter(map(_series, table.cells))
 
     def claim(self, name: str, role: Role, reason: str) -> None:
         """A second label, domain or id becomes metadata: it must not become a feature."""
@@ -56,130 +67,86 @@ class _Roles:
     def open_columns(self) -> list[str]:
         return [name for name in self.table.cells if name not in self.claimed]
 
-    def values(self, name: str) -> np.ndarray:
-        return self.numbers[name].to_numpy()
-
-    def is_measured(self, name: str) -> bool:
-        """Whether the column holds fractions. The first rows nearly always settle it."""
-        if name not in self.numbers:
-            return False
-        head = self.numbers[name].chunk(0)[:64].to_numpy(zero_copy_only=False)
-        return not (shapes.is_whole(head) and shapes.is_whole(self.values(name)))
-
-    def in_series(self, name: str) -> bool:
-        return self.table.has_header and bool(_series(name)) and self.stems[_series(name)] > 1
-
     def from_options(self) -> None:
         wishes: list[tuple[str, Role]] = [
-            *(
-                (self.chosen[role], role)
-                for role in _SINGLE
-                if self.chosen[role] and role in self.vacant
-            ),
-            *((name, "ignored") for name in self.options.ignore_columns),
-            *((name, "feature") for name in self.options.feature_columns),
+            (self.chosen[role], role) for role in _SINGLE if role in self.vacant
         ]
+        wishes += [(name, "ignored") for name in self.options.ignore_columns]
+        wishes += [(name, "feature") for name in self.options.feature_columns]
         for wanted, role in wishes:
-            name = wanted if wanted in self.table.cells else names.find(wanted, self.table.cells)
-            if name is not None and name not in self.claimed:
+            name = wanted and names.find(wanted, self.table.cells)
+            if name and name not in self.claimed:
                 self.claim(name, role, "chosen")
 
     def from_precedent(self, precedent: dict[str, Column]) -> None:
-        if not self.table.has_header and len(precedent) != len(self.table.cells):
-            return  # positions mean nothing once a column is missing
+        if self.table.has_header or self.table.matrix is not None:
+            identities = self.table.identities()
+            earlier = {name: precedent.get(identities[name]) for name in self.table.cells}
+        elif self.is_laid_out_like(list(precedent.values())):
+            earlier = dict(zip(self.table.cells, precedent.values(), strict=True))
+        else:
+            return
         for name in self.open_columns():
-            if (column := precedent.get(self.table.meaning(name))) and column.role != "ignored":
+            if (column := earlier[name]) and column.role != "ignored":
                 self.claim(name, column.role, column.reason)
+
+    def is_laid_out_like(self, columns: list[Column]) -> bool:
+        """Positions mean nothing once a column is missing, even if another makes up the count."""
+        return len(columns) == len(self.table.cells) and not any(
+            column.role in _SINGLE
+            and self.evidence.is_measured(name)
+            and not self.evidence.is_graded(name)
+            for name, column in zip(self.table.cells, columns, strict=True)
+        )
 
     def from_names(self) -> None:
         meanings = {name: self.table.meaning(name) for name in self.open_columns()}
-        coordinates = "x" in meanings.values() and self.table.matrix is None
-        other_label = any(word != "y" and names.names_label(word) for word in meanings.values())
+        labels = [name for name in meanings if names.names_label(meanings[name])]
+        has_x = "x" in meanings.values() and self.table.matrix is None
         for name in sorted(meanings, key=lambda name: _rank(meanings[name])):
             meaning, role = meanings[name], _role_of_name(meanings[name])
-            if role is None or (
-                meaning == "y" and coordinates and (other_label or self.is_measured(name))
-            ):
+            if role is None or self.evidence.is_vocabulary_word(name):
                 continue
+            is_measured = self.evidence.is_measured(name)
+            if meaning == "y" and (
+                (has_x and len(labels) > 1) or (is_measured and (has_x or len(labels) > 1))
+            ):
+                continue  # a coordinate
             if meaning.startswith(names.ATTACHED):
                 self.claim(name, role, "came with the labels")
-            elif not self.is_measured(name) or meaning in names.LABELS[:4]:
+            elif not is_measured or (meaning in names.LABELS and self.evidence.is_graded(name)):
                 self.claim(name, role, "recognised by its name")
-            elif meaning in (*names.LABELS, "id", "timestamp") and not (
-                meaning == "y" and other_label
-            ):
-                self.claim(name, "metadata", f"named like the {role}, but holds fractions")
+            elif meaning in (*names.LABELS, "id", "timestamp"):
+                self.claim(name, "metadata", f"named like the {role}, but holds measurements")
 
-    def from_values(self, guess_label: bool) -> None:
-        first = next(iter(self.table.cells), None)
+    def from_values(self) -> None:
         for name in self.open_columns():
             if name not in self.numbers:
                 self.claim_text(name)
-            elif self.numbers[name].null_count == len(self.table) and not self.in_series(name):
-                self.claim(name, "ignored", "empty")
-            elif not (self.in_series(name) or self.is_measured(name)) and self.is_index(
-                name, name == first
-            ):
+            elif self.numbers[name].null_count == len(self.table):
+                if not self.evidence.in_series(name):
+                    self.claim(name, "ignored", "empty")
+            elif names.fold(self.chosen["id"] or "") == NONE or self.options.feature_columns:
+                continue
+            elif self.evidence.is_index(name):
                 self.claim(name, "id", BY_VALUES)
-        if guess_label and "label" in self.vacant and not self.options.label_column:
-            self.guess_label()
+            elif "id" in self.vacant and self.evidence.may_be_serial_number(name):
+                raise unclear_role(self.table.file, "id", [name])
 
     def claim_text(self, name: str) -> None:
-        texts = as_text(self.table.cells[name])
-        values = {names.fold(text) for text in set(texts.tolist())}
-        if values == {"source", "target"}:
+        texts = set(as_text(self.table.cells[name]).tolist())
+        if len(texts) <= 8 and set(map(names.fold, texts)) == {"source", "target"}:
             self.claim(name, "domain", BY_VALUES)
-        elif "id" in self.vacant and len(values) == len(texts) > 2:
+        elif "id" in self.vacant and len(texts) == len(self.table) > 2:
             self.claim(name, "id", BY_VALUES)
 
-    def is_index(self, name: str, is_first: bool) -> bool:
-        values = self.values(name)
-        if shapes.counts_rows(values) and (is_first or len(values) >= 8):
-            return True
-        if not is_first or len(values) < 8:
-            return False
-        if self.table.has_header:
-            return shapes.rises(values)
-        others = [other for other in self.numbers if other != name]
-        return shapes.all_differ(values) and (
-            shapes.rises(values) or any(map(self.is_measured, others))
-        )
-
-    def guess_label(self) -> None:
+    def guess_label(self, lacked: Collection[str]) -> None:
         columns = self.open_columns()
-        texts = [name for name in columns if name not in self.numbers]
-        texts = [name for name in texts if shapes.names_classes(as_text(self.table.cells[name]))]
-        numeric = [name for name in columns if name in self.numbers]
-        if self.table.matrix is not None:
-            found = texts + [name for name in numeric if shapes.numbers_classes(self.values(name))]
-            if len(found) == 1:
-                self.claim(found[0], "label", BY_VALUES)
-        elif texts and (len(texts) == 1 or columns[-1] in texts):
-            self.claim(texts[-1], "label", BY_VALUES)
-        elif len(numeric) > 1 and not self.options.feature_columns:
-            self.guess_numeric_label(numeric)
-
-    def guess_numeric_label(self, numeric: list[str]) -> None:
-        """Labels sit in the last or the first column, and look unlike the features."""
-        for name in (numeric[-1], numeric[0]):
-            if self.in_series(name) or not shapes.numbers_classes(self.values(name)):
-                continue
-            others = [other for other in numeric if other != name]
-            others = others[:: max(1, len(others) // 32)]
-            alike = np.mean([shapes.numbers_classes(self.values(other)) for other in others])
-            beside_series = all(map(self.in_series, others))
-            balanced = shapes.is_balanced(self.values(name))
-            if beside_series or (alike < 0.5 and (balanced or any(map(self.is_measured, others)))):
-                if name == numeric[-1] or beside_series or not self.table.has_header:
-                    return self.claim(name, "label", BY_VALUES)
-            elif balanced:
-                raise ChoiceNeededError(
-                    f"{self.table.file}: {name!r} could be the label or a feature. "
-                    f"Choose the label column, or {NONE!r}.",
-                    "label_column",
-                    [*dict.fromkeys((name, numeric[-1], numeric[0])), NONE],
-                )
-        return None
+        certain, possible = self.evidence.label_candidates(columns, lacked)
+        if certain:
+            self.claim(certain, "label", BY_VALUES)
+        elif possible and not self.options.feature_columns:
+            raise unclear_role(self.table.file, "label", possible)
 
     def claim_the_rest(self) -> None:
         for name in self.open_columns():
@@ -193,12 +160,6 @@ class _Roles:
                 self.claim(name, "metadata", "text")
 
 
-def _series(name: str) -> str:
-    """What `f1`, `f2`, … have in common; blank for a name without a number."""
-    stem = re.sub(r"\d+", "#", name)
-    return stem if stem != name and stem != "#" else ""
-
-
 def _role_of_name(meaning: str) -> Role | None:
     if meaning in names.DOMAINS:
         return "domain"
@@ -210,7 +171,4 @@ def _role_of_name(meaning: str) -> Role | None:
 
 
 def _rank(meaning: str) -> int:
-    preferred = (*names.LABELS, *names.DOMAINS, *names.IDS)
-    if meaning in preferred:
-        return preferred.index(meaning)
-    return len(preferred) + names.names_row_number(meaning)
+    return _PREFERRED.get(meaning, len(_PREFERRED) + names.names_row_number(meaning))

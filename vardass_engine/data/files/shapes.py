@@ -7,7 +7,7 @@ _MOST_CLASSES = 1000
 
 
 def is_whole(values: np.ndarray) -> bool:
-    """Gaps don't count against it."""
+    """Gaps don't count against it, nor does text."""
     if values.dtype.kind != "f":
         return True
     return not any((part > np.floor(part)).any() for part in (values[:_SAMPLE], values))
@@ -31,13 +31,15 @@ def all_differ(values: np.ndarray) -> bool:
     return all(len(np.unique(part)) == len(part) for part in (values[:_SAMPLE], values))
 
 
+def has_few_values(values: np.ndarray, most: int = _MOST_CLASSES) -> bool:
+    return 2 <= len(np.unique(values[np.isfinite(values)])) <= min(most, len(values) / 2)
+
+
 def numbers_classes(values: np.ndarray) -> bool:
     """Small whole numbers that repeat and leave few gaps, like 0…9 or ±1."""
-    if not is_whole(values):
+    if not is_whole(values) or not has_few_values(values):
         return False
     classes = np.unique(values[np.isfinite(values)]).astype(float)
-    if not 2 <= len(classes) <= min(_MOST_CLASSES, len(values) / 2):
-        return False
     return bool(classes[0] >= -1 and classes[-1] <= 2 * len(classes))
 
 

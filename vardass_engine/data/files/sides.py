@@ -28,11 +28,16 @@ def arrange(
     found = _domains(sources)
     source_names, target_names = _choose(sources, found, options)
     if not source_names:
-        note = f"The domains {listing(found)} were read as one set. Choose the source and target domains to compare them."
+        note = (
+            f"The domains {listing(found)} were read as one set. "
+            "Choose the source and target domains to compare them."
+        )
         return _pool(sources, []), None, [note] if len(found) > 1 else []
     if not target_names:
         return _pool(sources, source_names), None, []
-    notes = [f"The source is {listing(source_names)} and the target is {listing(target_names)}."]
+    notes = []
+    if (source_names, target_names) != (["source"], ["target"]):
+        notes = [f"The source is {listing(source_names)} and the target {listing(target_names)}."]
     if left_out := [name for name in found if name not in source_names + target_names]:
         notes.append(f"Left out, being on neither side: {listing(left_out)}.")
     return _pool(sources, source_names), _pool(sources, target_names), notes
@@ -60,7 +65,8 @@ def _chosen(parts: list[Part], options: ReadOptions, option: str) -> list[str]:
     if unknown := [name for name in chosen if name not in found]:
         known = list(found.values())
         raise ChoiceNeededError(
-            f"{parts[0].file} has no domain {listing(unknown)}. Its domains are {listing(known, 20)}.",
+            f"{parts[0].file} has no domain {listing(unknown)}. "
+            f"Its domains are {listing(known, 20)}.",
             option,
             known,
         )
@@ -80,16 +86,22 @@ def _choose(
         return source or rest, target or rest
     if any(part.domain_column is None for part in parts):
         return [], []
+    return _recognise(parts, found)
+
+
+def _recognise(parts: list[Part], found: list[str]) -> tuple[list[str], list[str]]:
+    """By the domains' names; or, of just two, the labelled or else the first is the source."""
     source, target = (
-        [name for name in found if SIDES.get(key(name)) == side] for side in ("source", "target")
+        [name for name in found if _side_named(name) == side] for side in ("source", "target")
     )
     strays = [name for name in found if name not in source + target]
     if source and target and not strays:
         return source, target
     if (source and target) or ("" in found and len(found) == 3):
+        odd = listing([name or "(blank)" for name in strays if source or not name])
         raise ChoiceNeededError(
-            f"{parts[0].file}: some rows have the domain {listing(strays) if source else 'blank'}, which is "
-            "neither source nor target. Correct them, or choose the domains of each side.",
+            f"{parts[0].file}: some rows have the domain {odd}, which is neither source nor "
+            "target. Correct them, or choose the domains of each side.",
             "source_domains",
             [name for name in found if name],
         )
@@ -101,6 +113,11 @@ def _choose(
         found, key=lambda name: (name in target, name not in source, not _is_labelled(parts, name))
     )
     return [first], [second]
+
+
+def _side_named(domain: str) -> str | None:
+    words = key(domain)
+    return next((side for side in ("source", "target") if side in words.split()), SIDES.get(words))
 
 
 def _is_labelled(parts: list[Part], name: str) -> bool:

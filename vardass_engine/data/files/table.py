@@ -1,5 +1,6 @@
 """What every reader hands over: a file's rows, before anyone decides what the columns mean."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -20,6 +21,9 @@ class Matrix:
     column_names: tuple[str, ...] | None = None
     transposed: bool = False
     open_ended: bool = False  # libsvm leaves zeros out, so one file doesn't show the width
+
+    def names(self) -> tuple[str, ...]:
+        return self.column_names or tuple(map(position_name, range(self.values.shape[1])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,17 +46,17 @@ class Table:
     def meaning(self, column: str) -> str:
         return self.aliases.get(column) or key(column)
 
+    def identities(self) -> dict[str, str]:
+        """What another table knows each column by: its meaning, unless two share it."""
+        meanings = {name: self.meaning(name) for name in self.cells}
+        uses = Counter(meanings.values())
+        return {name: word if uses[word] == 1 else name for name, word in meanings.items()}
+
     def row_number(self, row: int) -> int:
         return int(row + 1 if self.row_numbers is None else self.row_numbers[row])
 
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, f"{self.file}: {note}"))
-
-    def transposed(self) -> Self:
-        assert self.matrix is not None
-        matrix = Matrix(self.matrix.name, self.matrix.values.T, transposed=True)
-        note = f"{matrix.name!r} is stored as features × rows and was transposed."
-        return replace(self, matrix=matrix).noting(note)
 
 
 def position_name(index: int) -> str:
@@ -80,6 +84,10 @@ def is_filled(column: pa.ChunkedArray) -> np.ndarray:
 
 def as_text(column: pa.ChunkedArray) -> np.ndarray:
     """(n,) str, blank where a cell is missing; 12.0 is written 12."""
+    if is_text(column) or pa.types.is_integer(column.type):
+        texts = pc.utf8_trim_whitespace(column.cast(pa.large_string())).fill_null("")
+        longest = pc.max(pc.utf8_length(texts)).as_py()  # so that NumPy needn't measure
+        return texts.to_numpy().astype(f"U{longest or 1}")
     encoded = column.combine_chunks().dictionary_encode(null_encoding="encode")
     distinct = [cell_text(value) for value in encoded.dictionary.to_pylist()]
     return np.array(distinct, dtype=str)[encoded.indices.to_numpy()]

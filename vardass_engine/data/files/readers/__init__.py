@@ -26,8 +26,7 @@ def _read_text(path: Path, options: ReadOptions) -> list[Table]:
 
 
 _TEXT: dict[str, Reader] = {
-    **dict.fromkeys((".csv", ".tsv", ".tab"), delimited.read),
-    **dict.fromkeys((".txt", ".dat", ".data"), _read_text),
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".dat", ".data"), _read_text),
     **dict.fromkeys((".libsvm", ".svm", ".svmlight"), libsvm.read),
     **dict.fromkeys((".jsonl", ".ndjson"), columnar.read_json_lines),
 }

@@ -38,7 +38,9 @@ def read(path: Path, options: ReadOptions) -> list[Table]:
     genes = tuple(unique_names(data.var_names.tolist())) if chosen in by_gene else None
     cells = {"obs_names": pa.chunked_array([pa.array(data.obs_names)])}
     for name, column in data.obs.items():
-        cells[str(name)] = pa.chunked_array([pa.array(np.asarray(column), from_pandas=True)])
+        cells[str(name)] = pa.chunked_array([pa.array(column)])
+        if column.dtype == "category":
+            cells[str(name)] = cells[str(name)].cast(cells[str(name)].type.value_type)
     unused = tuple(Column(name, "ignored", "another matrix") for name in matrices if name != chosen)
     return [
         Table(

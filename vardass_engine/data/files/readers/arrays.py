@@ -9,22 +9,17 @@ import numpy as np
 from vardass_engine.data.domain import Column
 from vardass_engine.data.files import names, shapes
 from vardass_engine.data.files.labels import decode_one_hot, is_one_hot
-from vardass_engine.data.files.options import NONE, ReadOptions
-from vardass_engine.data.files.table import Matrix, Table, as_column, position_name
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.orientation import transposed
+from vardass_engine.data.files.readers.layout import unique_names
+from vardass_engine.data.files.table import Matrix, Table, as_column
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 _ROLE_WORDS = {
     *names.FEATURES,
-    "y",
-    "label",
-    "labels",
-    "class",
-    "classes",
-    "gnd",
-    "id",
-    "ids",
-    "targets",
+    *("y", "label", "labels", "class", "classes", "gnd", "targets", "id", "ids"),
 }
+_SPLITS = ("train", "training", "test", "testing", "val", "valid", "validation")
 _COLUMN_NAMES = ("feature names", "columns", "column names", "var names")
 Arrays = dict[str, np.ndarray]
 
@@ -43,7 +38,7 @@ def flatten(content: Any, name: str) -> dict[str, Any]:
 def choose_features(file: str, candidates: list[str], wanted: str | None) -> str:
     if wanted and (chosen := names.find(wanted, candidates)):
         return chosen
-    usual = [name for name in candidates if names.key(name.rpartition("/")[2]) in names.FEATURES]
+    usual = [name for name in candidates if _is_named_features(name)]
     if not wanted and (len(candidates) == 1 or len(usual) == 1):
         return (usual or candidates)[0]
     problem = f"has no matrix {wanted!r}" if wanted else "has several matrices"
@@ -54,42 +49,53 @@ def choose_features(file: str, candidates: list[str], wanted: str | None) -> str
     )
 
 
+def _is_named_features(name: str) -> bool:
+    owner, meaning = _parse(name.rpartition("/")[2])
+    return meaning in names.FEATURES and owner.partition(" ")[0] in ("", "source", "target")
+
+
+def is_essential(name: str, options: ReadOptions) -> bool:
+    """Whether the array is named or chosen as the features, the labels or the domains."""
+    meaning = _parse(name)[1]
+    usual = (*names.FEATURES, *names.LABELS, *names.DOMAINS)
+    return (meaning in usual and meaning != "classes") or name in (
+        options.array,
+        options.label_column,
+    )
+
+
 def tables_from_arrays(file: str, arrays: Arrays, options: ReadOptions) -> list[Table]:
-    matrices, columns = _sort_out(arrays, options)
+    if sum(names.key(name).endswith(("weight", "bias")) for name in arrays) > 1 and any(
+        values.ndim > 1 for name, values in arrays.items() if name.endswith("weight")
+    ):
+        raise InputError(f"{file} holds a model's weights, not features.")
+    matrices, columns = _sort_out(file, arrays, options)
     if not matrices:
-        return [_only_columns(file, columns)]
+        return [_only_columns(file, columns, options)]
     owners = {name: _parse(name)[0] for name in arrays}
-    by_owner = {
-        owner: [name for name in matrices if owners[name] == owner]
-        for owner in map(owners.get, matrices)
-        if owner
-    }
     labelled = {owners[name] for name in columns if names.names_label(_parse(name)[1])}
-    domains = [owner for owner in by_owner if owner in ("source", "target") or owner in labelled]
-    if len(domains) < 2 or (options.array and names.find(options.array, matrices)):
-        chosen = choose_features(file, list(matrices), options.array)
+    domains = [
+        owner
+        for owner in dict.fromkeys(owners[name] for name in matrices)
+        if owner.startswith(("source", "target")) or (owner and owner in labelled)
+    ]
+
+    def table(candidates: list[str], wanted: str | None) -> Table:
+        chosen = choose_features(file, candidates, wanted)
         foreign = set(domains) - {owners[chosen]}
         own = {name: values for name, values in columns.items() if owners[name] not in foreign}
-        tables = [_table(file, chosen, matrices[chosen], own, options)]
+        return _table(file, chosen, matrices[chosen], own, options)
+
+    if len(domains) < 2:
+        tables = [table(list(matrices), options.array)]
     else:
+        # A choice of `source_logits` stands for `target_logits` too.
+        wanted = options.array and _parse(names.find(options.array, matrices) or options.array)[1]
         tables = []
-        for owner in sorted(domains, key=lambda owner: owner != "source"):
-            wanted = [
-                name
-                for name in by_owner[owner]
-                if _parse(name)[1] == names.key(options.array or "")
-            ]
-            chosen = choose_features(
-                file, wanted or by_owner[owner], None if wanted else options.array
-            )
-            own = {
-                name: values
-                for name, values in columns.items()
-                if owners[name] == owner or names.key(name) in _COLUMN_NAMES
-            }
-            tables.append(
-                replace(_table(file, chosen, matrices[chosen], own, options), domain=owner)
-            )
+        for owner in sorted(domains, key=lambda owner: not owner.startswith("source")):
+            own = [name for name in matrices if owners[name] == owner]
+            chosen = next((name for name in own if _parse(name)[1] == wanted), options.array)
+            tables.append(replace(table(own, chosen), domain=owner))
     used = {name for table in tables if table.matrix for name in (table.matrix.name, *table.cells)}
     unused = [
         Column(name, "ignored", f"shape {values.shape}")
@@ -101,46 +107,49 @@ def tables_from_arrays(file: str, arrays: Arrays, options: ReadOptions) -> list[
 
 def _parse(name: str) -> tuple[str, str]:
     """Whose array it is, and what of theirs: `Y_src` and `ys` give ("source", "y")."""
-    words = re.sub(r"^([xy])(s|t|src|tar|tgt|train|test)$", r"\1 \2", names.key(name)).split()
-    for at, word in enumerate(words):
-        if word in names.SIDES and (len(words) > 1 or word != "t"):
-            return names.SIDES[word], " ".join(words[:at] + words[at + 1 :]) or word
+    words = re.sub(r"\b([xy])(s|t|src|tar|tgt|train|test)\b", r"\1 \2", names.key(name)).split()
+    splits = [word for word in words if word in _SPLITS]
+    sides = [word for word in words if word in names.SIDES]
+    if splits and len(words) > 2 and (others := [word for word in sides if word not in splits]):
+        rest = [word for word in words if word not in (splits[0], others[0])]
+        return f"{names.SIDES[others[0]]} {splits[0]}", " ".join(rest)  # as in `Xs_train`
+    if sides and words != ["t"]:
+        words.remove(sides[0])
+        return names.SIDES[sides[0]], " ".join(words) or sides[0]
     role = [word for word in words if word in _ROLE_WORDS]
     return " ".join(word for word in words if word not in role), " ".join(role or words)
 
 
-def _sort_out(arrays: Arrays, options: ReadOptions) -> tuple[Arrays, Arrays]:
+def _sort_out(file: str, arrays: Arrays, options: ReadOptions) -> tuple[Arrays, Arrays]:
     """The arrays that could be features, and those that hold one value a row."""
     matrices, columns = {}, {}
     several = sum(values.squeeze().ndim > 1 for values in arrays.values()) > 1
     for name, values in arrays.items():
-        meaning = _parse(name)[1]
-        is_label = (
-            names.names_label(meaning) and meaning != "target"
-        ) or name == options.label_column
-        is_features = meaning in names.FEATURES or name == options.array
-        if values.ndim == 0 or values.dtype.kind not in "biufU":
+        if values.ndim == 0 or values.dtype.kind not in "biufSU":
             continue
+        values = np.char.decode(values) if values.dtype.kind == "S" else values
+        meaning, is_text = _parse(name)[1], values.dtype.kind == "U"
+        is_features = meaning in names.FEATURES or name == options.array
+        may_be_labels = several and not is_features
         if values.squeeze().ndim <= 1:
-            is_one_row = len(arrays) == 1 and values.ndim == 2 and not shapes.is_whole(values)
-            if values.dtype.kind != "U" and values.ndim > 1 and (is_features or is_one_row):
+            is_one_row = len(arrays) == 1 and not shapes.is_whole(values.ravel())
+            if not is_text and values.ndim > 1 and (is_features or is_one_row):
                 matrices[name] = values
             else:
                 columns[name] = values.ravel()
-        elif (
-            several
-            and not is_features
-            and (hot := [side for side in (values, values.T) if is_one_hot(side)])
-        ):
+        elif may_be_labels and (hot := [side for side in (values, values.T) if is_one_hot(side)]):
             columns[name] = decode_one_hot(max(hot, key=len))
-        elif is_label and several and meaning in names.LABELS:
-            raise InputError(f"The labels {name!r} have shape {values.shape}, and are not one-hot.")
-        elif values.dtype.kind != "U":
+        elif may_be_labels and meaning in names.LABELS and meaning != "target":
+            if name not in options.ignore_columns:
+                raise InputError(
+                    f"{file}: the labels {name!r} have shape {values.shape} and are not one-hot."
+                )
+        elif not is_text:
             matrices[name] = values.view(np.uint8) if values.dtype == bool else values
     return matrices, columns
 
 
-def _only_columns(file: str, columns: Arrays) -> Table:
+def _only_columns(file: str, columns: Arrays, options: ReadOptions) -> Table:
     if not columns:
         raise InputError(f"{file} holds no arrays of real numbers.")
     count = max(map(len, columns.values()))
@@ -148,88 +157,64 @@ def _only_columns(file: str, columns: Arrays) -> Table:
     unused = [
         Column(name, "ignored", "a different length") for name in columns if name not in cells
     ]
-    return Table(file, cells, unused=tuple(unused))
+    table = Table(file, cells, unused=tuple(unused))
+    # Many fractional vectors, none with a usual name: an embedding stored under each sample's id.
+    by_id = len(cells) >= 8 and not any(
+        names.is_usual(name) or shapes.is_whole(columns[name]) for name in cells
+    )
+    return transposed(table, options) if by_id and options.samples_in == "auto" else table
 
 
 def _table(
     file: str, name: str, values: np.ndarray, columns: Arrays, options: ReadOptions
 ) -> Table:
     aliases = {column: _alias(column) for column in columns}
-    lengths = [
-        len(columns[column])
-        for column in columns
-        if aliases[column] in names.LABELS or column == options.label_column
-    ]
-    count = lengths[0] if lengths else len(values)
-    if count not in (values.shape[0], values.shape[-1]):
-        raise InputError(
-            f"{file} has {names.counted(count, 'label')}, but {name!r} has shape {values.shape}."
-        )
+    count = _label_count(values, columns, aliases, options)
     in_columns = options.samples_in == "columns" or (
-        options.samples_in == "auto" and count != len(values)
+        options.samples_in == "auto" and count not in (None, len(values))
     )
+    if count not in (None, values.shape[-1 if in_columns else 0]):
+        labels = names.counted(count or 0, "label")
+        raise InputError(f"{file} has {labels}, but {name!r} has shape {values.shape}.")
     flat = values.reshape(-1, values.shape[-1]) if in_columns else values.reshape(len(values), -1)
-    table = Table(
-        file,
-        {},
-        Matrix(name, flat.astype(flat.dtype.newbyteorder("="), copy=False)),
-        aliases=aliases,
-    )
+    native = flat.astype(flat.dtype.newbyteorder("="), copy=False)
+    table = Table(file, {}, Matrix(name, native), aliases=aliases)
     if values.ndim > 2:
-        table = table.noting(
-            f"{name!r}, of shape {values.shape}, was flattened to one vector a row."
-        )
-    table = table.transposed() if in_columns else table
-    assert table.matrix is not None
-    if lengths and count != len(table):
-        raise InputError(
-            f"{file} has {names.counted(count, 'label')} for {names.counted(len(table), 'row')}."
-        )
-    cells = {}
+        table = table.noting(f"{name!r}, {values.shape}, was flattened to one vector a row.")
+    table = transposed(table, options) if in_columns else table
+    matrix, cells = table.matrix, {}
+    assert matrix is not None
     for column, entries in columns.items():
-        if names.key(column) in _COLUMN_NAMES and len(entries) == table.matrix.values.shape[1]:
-            table = replace(
-                table,
-                matrix=replace(table.matrix, column_names=tuple(entries.astype(str).tolist())),
-            )
+        if names.key(column) in _COLUMN_NAMES and len(entries) == matrix.values.shape[1]:
+            matrix = replace(matrix, column_names=tuple(unique_names(entries.astype(str).tolist())))
         elif len(entries) == len(table):
             cells[column] = as_column(entries)
-    return replace(table, cells=cells) if cells else _peel_edges(table, options)
+    return replace(table, cells=cells, matrix=matrix)
+
+
+def _label_count(
+    values: np.ndarray, columns: Arrays, aliases: dict[str, str], options: ReadOptions
+) -> int | None:
+    """How many rows the labels say there are, preferring labels that fit the features."""
+    fitting = (len(values), values.shape[-1])
+    named = [
+        len(entries)
+        for name, entries in columns.items()
+        if name == options.label_column
+        or (
+            aliases[name] in names.LABELS
+            and not (aliases[name] == "classes" and shapes.all_differ(entries))
+        )
+    ]
+    lengths = named or [
+        len(entries)
+        for entries in columns.values()
+        if len(entries) in fitting and entries.dtype.kind != "U" and shapes.numbers_classes(entries)
+    ]
+    return next((count for count in (*fitting, *lengths) if count in lengths), None)
 
 
 def _alias(name: str) -> str:
     owner, meaning = _parse(name)
-    return (
-        meaning
-        if owner in ("source", "target")
-        or (meaning in (*names.LABELS, "id", "ids") and "pred" not in owner)
-        else names.key(name)
-    )
-
-
-def _peel_edges(table: Table, options: ReadOptions) -> Table:
-    """Split off a label or a row index that was stacked beside fractional features."""
-    assert table.matrix is not None
-    values, width = table.matrix.values, table.matrix.values.shape[1]
-    if (
-        width < 3
-        or table.matrix.column_names
-        or shapes.is_whole(values[:64, 1])
-        or shapes.is_whole(values[:64, -2])
-    ):
-        return table
-    first, last = values[:, 0], values[:, -1]
-    may_label = names.fold(options.label_column or "") != NONE
-    peel_last = may_label and (
-        shapes.numbers_classes(last) or bool(last[0] == -1 and (last == -1).all())
-    )
-    peel_first = shapes.counts_rows(first) or (
-        may_label and not peel_last and shapes.numbers_classes(first)
-    )
-    cells = {
-        position_name(at): as_column(values[:, at])
-        for at, peel in ((0, peel_first), (width - 1, peel_last))
-        if peel
-    }
-    matrix = replace(table.matrix, values=values[:, int(peel_first) : width - peel_last])
-    return replace(table, cells=cells, matrix=matrix)
+    is_role = meaning in (*names.LABELS, "id", "ids") and "pred" not in owner
+    return meaning if is_role or owner.startswith(("source", "target")) else names.key(name)

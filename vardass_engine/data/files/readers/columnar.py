@@ -1,8 +1,10 @@
 """Tables whose cells carry their own types: Parquet, Feather and JSON Lines."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -32,41 +34,41 @@ def read_feather(path: Path, options: ReadOptions) -> list[Table]:
 
 
 def read_json_lines(path: Path, options: ReadOptions) -> list[Table]:
-    records, numbers = [], []
     with open_text(path, options) as file:
-        for number, line in enumerate(file, 1):
-            if not line.strip():
-                continue
-            try:
-                record = json.loads(line)
-            except json.JSONDecodeError as error:
-                raise InputError(
-                    f"{path.name}: line {number} is not one complete JSON value ({error.msg}). "
-                    "Each line needs one record; the file may be truncated."
-                ) from error
-            records.append(_flatten(record if isinstance(record, dict) else {"vector": record}))
-            numbers.append(number)
-    keys = list(dict.fromkeys(name for record in records for name in record))
-    columns = [column_of([record.get(name) for record in records]) for name in keys]
+        records = {
+            number: _flatten(record if isinstance(record, dict) else {"vector": record})
+            for number, record in _records(path.name, file)
+        }
+    keys = list(dict.fromkeys(name for record in records.values() for name in record))
+    columns = [column_of([record.get(name) for record in records.values()]) for name in keys]
     cells = dict(zip(unique_names(keys), columns, strict=True))
-    return [unpack_vectors(Table(path.name, cells, row_numbers=np.array(numbers)), options)]
+    return [unpack_vectors(Table(path.name, cells, row_numbers=np.array(list(records))), options)]
 
 
 def column_of(values: Sequence[object]) -> pa.ChunkedArray:
     """Typed if the cells agree on a type, and otherwise text, to be judged cell by cell."""
+    cells = [None if isinstance(value, str) and not value.strip() else value for value in values]
     try:
-        return pa.chunked_array(
-            [
-                pa.array(
-                    [
-                        None if isinstance(value, str) and not value.strip() else value
-                        for value in values
-                    ]
-                )
-            ]
-        )
+        return pa.chunked_array([pa.array(cells)])
     except (pa.ArrowException, OverflowError):
         return pa.chunked_array([list(map(cell_text, values))])
+
+
+def _records(name: str, file: IO[str]) -> Iterator[tuple[int, object]]:
+    """Each record with its line's number, or with its place if the file is one array of them."""
+    is_array = re.match(r"\s*\[\s*[{\[]", file.read(256))
+    file.seek(0)
+    for number, text in enumerate([file.read()] if is_array else file, 1):
+        if not text.strip() or text.lstrip().startswith(("#", "//", "```")):
+            continue
+        try:
+            content = json.loads(text.rstrip())
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{name}: line {number + error.lineno - 1} is not complete, valid JSON "
+                f"({error.msg}). Each line needs one record; the file may be truncated."
+            ) from error
+        yield from enumerate(content, 1) if is_array else [(number, content)]
 
 
 def _flatten(record: dict, prefix: str = "") -> dict[str, object]:

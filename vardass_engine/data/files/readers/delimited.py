@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,9 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from vardass_engine.data.files.numerals import is_number
+from vardass_engine.data.files.names import counted
+from vardass_engine.data.files.numerals import is_number, unclear_mark
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.readers.layout import HEAD_ROWS, Layout, build_table, find_layout
+from vardass_engine.data.files.readers.margins import is_sentence
 from vardass_engine.data.files.readers.text import open_text
 from vardass_engine.data.files.readers.vectors import unpack_vectors
 from vardass_engine.data.files.table import Table
@@ -25,53 +28,82 @@ _SEPARATORS = ("\t", ";", "|", ",")
 # No leading zeros or long digit strings: those are ids, which a float would spoil.
 _PLAIN_NUMBER = re.compile(r"(-?(0|[1-9]\d{0,14})(\.\d*)?([eE][-+]?\d+)?)?")
 _COMMA_NUMBER = re.compile(r"-?[\d. ]*\d,\d+")
+_MARKED_NUMBER = re.compile(r"-?[\d.]*[.,]\d+")
+_GROUPED_NUMBER = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _BATCH_CELLS = 1_000_000
 
+_Rows = list[list[str]]
 _Body = tuple[list[pa.ChunkedArray], np.ndarray]  # the columns, and each row's number
 
 
 def read(path: Path, options: ReadOptions) -> list[Table]:
     csv.field_size_limit(2**31 - 1)  # one cell may hold a whole vector
-    with open_text(path, options) as file:
-        lines = list(islice(file, HEAD_ROWS))
-    separator = _find_separator(lines)
-    with open_text(path, options) as file:
-        head = list(islice(_split(file, separator), HEAD_ROWS))
-    layout = find_layout(path.name, head, options.header)
+    separator, head = _find_separator(path, options)
+    layout = find_layout(path.name, _without_comments(head), options.header)
     sample = [row for row in head[layout.start :] if any(row)]
     if not sample:
         raise InputError(f"{path.name} has a header but no data rows.")
-    width = Counter(map(len, sample)).most_common(1)[0][0]
-    if layout.header is not None:
-        if len(layout.header) == width - 1 and any(row[-1] for row in sample):
-            layout = Layout(layout.start, ["", *layout.header], layout.skipped)  # R's row names
-        width = max(at for at, name in enumerate(layout.header or ()) if name.strip()) + 1
-        width = max(width, min(len(layout.header or ()), len(sample[0])))
+    width = _usual_width(sample)
+    if (header := layout.header) is not None:
+        if len(header) == width - 1 and any(row[-1] for row in sample):  # R's row names
+            layout = replace(layout, header=(header := ["", *header]))
+        named = max(at for at, name in enumerate(header) if name) + 1
+        width = max(named, min(len(header), len(sample[0])))
+    if separator == ";" and options.decimal == "auto":
+        _require_clear_points(path.name, sample)
     body = _read_regular(path, options, separator, layout.start, sample, width)
-    body = body or _read_by_row(path, options, separator, layout.start, width)
+    body = body or _read_by_row(path, options, separator, layout, sample, width)
     return [unpack_vectors(build_table(path.name, layout, *body, options), options)]
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     if separator == " ":
-        lines = (line.replace("\t", " ").strip().removeprefix("# ") for line in lines)
+        lines = (line.replace("\t", " ").strip() for line in lines)
     for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
         yield [cell.strip() for cell in row]
 
 
-def _find_separator(lines: list[str]) -> str:
-    """The separator that splits the most rows into the same number of cells."""
-    lines = [line for line in lines if line.strip()]
+def _find_separator(path: Path, options: ReadOptions) -> tuple[str, _Rows]:
+    """The separator that splits the most rows into equally many cells, and the first rows."""
+    heads, agreement = {}, {}
+    for separator in (*_SEPARATORS, " "):
+        with open_text(path, options) as file:
+            heads[separator] = list(islice(_split(file, separator), HEAD_ROWS))
+        widths = [len(row) for row in heads[separator] if any(row) and row[0] != "#"]
+        counts = Counter(width for width in widths if width > 1)
+        agreement[separator] = max(counts.values(), default=0) / max(len(widths), 1)
+    best = max(_SEPARATORS, key=agreement.__getitem__)
+    if agreement[" "] > 2 * agreement[best]:
+        words = next(filter(any, reversed(heads[" "])))
+        if 2 * sum(map(is_number, words)) >= len(words):
+            return " ", heads[" "]
+    best = best if 3 * agreement[best] >= 1 else "\t"  # else a single column
+    return best, heads[best]
 
-    def agreement(separator: str) -> int:
-        widths = Counter(len(row) for row in _split(lines, separator) if len(row) > 1)
-        return max(widths.values(), default=0)
 
-    best = max(_SEPARATORS, key=agreement)
-    words = lines[-1].split() if lines else []
-    if agreement(best) * 2 < agreement(" ") and sum(map(is_number, words)) * 2 >= len(words):
-        return " "
-    return best if agreement(best) * 3 >= len(lines) else "\t"  # else a single column
+def _usual_width(rows: _Rows) -> int:
+    return Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
+
+
+def _without_comments(head: _Rows) -> _Rows:
+    """A line after `#` is a comment, unless it has a name for each column, as from savetxt."""
+    width = _usual_width([row for row in head if any(row) and not row[0].startswith("#")])
+
+    def uncommented(row: list[str]) -> list[str]:
+        if not row or not row[0].startswith("#"):
+            return row
+        if row[0] == "#" and len(row) == width + 1:
+            return row[1:]
+        return row if len(row) == width else []
+
+    return list(map(uncommented, head))
+
+
+def _require_clear_points(file: str, sample: _Rows) -> None:
+    """Where semicolons separate, 1.500 is as likely to be 1500 as 1.5."""
+    marked = [cell for row in sample for cell in row if _MARKED_NUMBER.fullmatch(cell)]
+    if marked and all(map(_GROUPED_NUMBER.fullmatch, marked)):
+        raise unclear_mark(file, repr(marked[0]))
 
 
 def _read_regular(
@@ -79,11 +111,11 @@ def _read_regular(
     options: ReadOptions,
     separator: str,
     start: int,
-    sample: list[list[str]],
+    sample: _Rows,
     width: int,
 ) -> _Body | None:
     """Parse in parallel, straight to numbers. None if the rest is unlike the first rows."""
-    if separator == " " or any(len(row) != width for row in sample):
+    if any(len(row) != width for row in sample):
         return None
     columns = list(zip(*sample, strict=True))
     plain = [any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells)) for cells in columns]
@@ -108,7 +140,7 @@ def _read_regular(
                 encoding=options.encoding,
             ),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=types, null_values=[""]),
+            pyarrow.csv.ConvertOptions(column_types=types, null_values=["", "NA"]),
         )
     except pa.ArrowInvalid:
         return None
@@ -118,32 +150,37 @@ def _read_regular(
     return table.columns, np.arange(len(table)) + start + 1
 
 
-def _read_by_row(path: Path, options: ReadOptions, separator: str, start: int, width: int) -> _Body:
+def _read_by_row(
+    path: Path, options: ReadOptions, separator: str, layout: Layout, sample: _Rows, width: int
+) -> _Body:
     """Every cell as text, so that a fault can be named by its row."""
+    # Hand-typed rows leave out closing remarks. A missing number could have shifted the others.
+    least = min(width, *map(len, sample[:-1] or sample))
+    if any(is_number(cell) for row in sample for cell in row[least:width]):
+        least = width
     numbers: list[int] = []
     batches = []
     with open_text(path, options) as file:
-        rows = _checked(
-            path.name, islice(enumerate(_split(file, separator), 1), start, None), width
-        )
+        numbered = islice(enumerate(_split(file, separator), 1), layout.start, None)
+        rows = _checked(path.name, numbered, least, width)
         while batch := list(islice(rows, _BATCH_CELLS // width + 1)):
-            numbers += [number for number, _ in batch]
-            batches.append(
-                [pa.array(cells) for cells in zip(*(row for _, row in batch), strict=True)]
-            )
+            batch_numbers, cells = zip(*batch, strict=True)
+            numbers += batch_numbers
+            batches.append([pa.array(column) for column in zip(*cells, strict=True)])
     return [pa.chunked_array(chunks) for chunks in zip(*batches, strict=True)], np.array(numbers)
 
 
 def _checked(
-    file: str, rows: Iterator[tuple[int, list[str]]], width: int
+    file: str, rows: Iterator[tuple[int, list[str]]], least: int, width: int
 ) -> Iterator[tuple[int, list[str]]]:
     for number, row in rows:
         if not any(row) or (len(row) != width and row[0].startswith(("#", "```"))):
             continue
-        if len(row) < width or any(row[width:]):
+        is_note = len(row) == 1 and is_sentence(row[0])
+        if (len(row) < least and not is_note) or any(row[width:]):
             cut_off = len(row) < width and not any(any(later) for _, later in rows)
             raise InputError(
-                f"{file}: row {number} has {len(row):,} cells where the table has {width:,}"
-                + (". The file looks truncated, or ends in a footnote." if cut_off else ".")
+                f"{file}: row {number} has {counted(len(row), 'cell')} where the table has "
+                f"{width:,}.{' The file looks truncated.' if cut_off else ''}"
             )
-        yield number, row[:width]
+        yield number, row[:width] + [""] * (width - len(row))

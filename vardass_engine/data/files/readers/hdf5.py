@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vardass_engine.data.files.options import ReadOptions
-from vardass_engine.data.files.readers.arrays import tables_from_arrays
-from vardass_engine.data.files.table import Table
+from vardass_engine.data.files.readers.arrays import choose_features, tables_from_arrays
+from vardass_engine.data.files.readers.layout import unique_names
+from vardass_engine.data.files.table import Table, as_column
 from vardass_engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,27 +20,47 @@ if TYPE_CHECKING:
 def read(path: Path, options: ReadOptions) -> list[Table]:
     import h5py
 
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
 
     def collect(name: str, item: h5py.HLObject) -> None:
-        if "pandas_type" in item.attrs:
-            raise InputError(
-                f"{path.name} is a pandas store, which needs unpickling. Save it with to_parquet."
-            )
         if not isinstance(item, h5py.Dataset) or not item.shape:
             return
         if h5py.check_string_dtype(item.dtype):
             arrays[name] = item.asstr("utf-8")[()].astype(str)
         elif item.dtype.names:
-            for field in item.dtype.names:
-                values = item[field]
-                arrays[field] = np.char.decode(values) if values.dtype.kind == "S" else values
+            arrays.update({field: item[field] for field in item.dtype.names})
         else:
             arrays[name] = item[()]
 
     with open_self_contained(path) as file:
+        if frames := [name for name in file if "pandas_type" in file[name].attrs]:
+            chosen = choose_features(path.name, frames, options.array)
+            return [_pandas_frame(path.name, file[chosen])]
         file.visititems(collect)
     return tables_from_arrays(path.name, arrays, options)
+
+
+def _pandas_frame(file: str, group: "h5py.Group") -> Table:
+    """What `to_hdf` wrote. pandas' own reader would unpickle parts of it."""
+    blocks = [name.removesuffix("_items") for name in group if name.endswith("_items")]
+    values = [group.get(f"{block}_values") for block in blocks]
+    if not blocks or any(getattr(block, "dtype", np.dtype("O")).kind == "O" for block in values):
+        raise InputError(
+            f"{file} is a pandas store with pickled parts, which can't be loaded safely. "
+            "Save it with to_parquet."
+        )
+    columns = {
+        name: column
+        for block, rows in zip(blocks, values, strict=True)
+        for name, column in zip(group[f"{block}_items"][()], rows[()].T, strict=True)
+    }
+    order = group["axis0"][()]
+    names = unique_names(
+        [name.decode() if isinstance(name, bytes) else str(name) for name in order]
+    )
+    return Table(
+        file, {name: as_column(columns[at]) for name, at in zip(names, order, strict=True)}
+    )
 
 
 @contextmanager
@@ -50,14 +71,9 @@ def open_self_contained(path: Path) -> Iterator["h5py.File"]:
     with h5py.File(path, "r") as file:
 
         def leads_outside(name: str, link: object) -> str | None:
-            if isinstance(link, h5py.HardLink):
-                item = file[name]
-                return (
-                    name
-                    if isinstance(item, h5py.Dataset) and (item.is_virtual or item.external)
-                    else None
-                )
-            return name if isinstance(link, h5py.ExternalLink) else None
+            item = file[name] if isinstance(link, h5py.HardLink) else None
+            is_view = isinstance(item, h5py.Dataset) and (item.is_virtual or item.external)
+            return name if is_view or isinstance(link, h5py.ExternalLink) else None
 
         if name := file.visititems_links(leads_outside):
             raise InputError(

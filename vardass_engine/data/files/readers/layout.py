@@ -1,30 +1,25 @@
-"""Finding the table on a sheet or in a text file: titles above, a header or none, totals below."""
+"""Finding the table on a sheet or in a text file: titles above it, and a header or none."""
 
-import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from vardass_engine.data.files.names import counted, fold, is_usual, tidy
-from vardass_engine.data.files.numerals import is_number, is_word, numeric_columns
+from vardass_engine.data.files.numerals import is_number, is_word
 from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.readers.margins import only_data_rows
 from vardass_engine.data.files.table import (
     Table,
-    as_text,
-    cell_text,
     is_filled,
-    is_text,
     position_name,
 )
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 HEAD_ROWS = 60
 _PROBED_COLUMNS = 24  # from each end: enough to tell names from numbers, however wide the table
-_SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|mean|average|avg|median|std)\W*")
 
 
 @dataclass(frozen=True)
@@ -81,7 +76,9 @@ def _size(row: list[str]) -> int:
 
 def _is_units(row: list[str], numeric: list[int]) -> bool:
     cells = [row[at] for at in numeric]
-    return any(map(is_word, cells)) and not any(map(is_number, cells)) and not all(row)
+    if any(map(is_number, cells)) or (len(numeric) == 1 and all(row)):  # data, if with a bad cell
+        return False
+    return any(cell == "-" or is_word(cell) for cell in cells)
 
 
 def _count_heading_rows(file: str, rows: list[list[str]], numeric: list[int]) -> int:
@@ -107,6 +104,14 @@ def _count_heading_rows(file: str, rows: list[list[str]], numeric: list[int]) ->
     if has_usual_name or len(words) > len(numeric) / 2:
         return 1
     if _is_scale(first, numeric) and not (rest and _is_scale(rest[0], numeric)):
+        return 1
+    counts_from_one = [first[at] for at in numeric] == [str(at + 1) for at in range(len(numeric))]
+    if (
+        counts_from_one
+        and len(numeric) > 2
+        and rest
+        and all("." in row[numeric[0]] for row in rest)
+    ):
         return 1
     if words:
         raise ChoiceNeededError(
@@ -149,7 +154,7 @@ def build_table(
     names = [name for name, _ in kept]
     # pandas numbers the columns of a bare array, which says no more than having no header.
     has_header = layout.header is not None and names != [str(at) for at in range(len(names))]
-    names = unique_names(names) if has_header else list(map(position_name, range(len(names))))
+    names = unique_names(names) if layout.header else list(map(position_name, range(len(names))))
     cells = {name: column for name, (_, column) in zip(names, kept, strict=True)}
     table = Table(file, cells, has_header=has_header, row_numbers=row_numbers)
     if not len(table):
@@ -158,16 +163,7 @@ def build_table(
         table = table.noting(
             f"skipped {counted(layout.skipped, 'row')} of titles or units above the data."
         )
-    filled = np.zeros(len(table), bool)
-    for column in cells.values():
-        if (filled := filled | is_filled(column)).all():
-            break
-    table = _keep(table, filled)
-    while len(table) > 2 and len(cells) > 1 and _ends_in_summary(table, options):
-        row = table.row_number(len(table) - 1)
-        table = _keep(table, np.arange(len(table)) < len(table) - 1)
-        table = table.noting(f"row {row} sums up the others and was left out.")
-    return table
+    return only_data_rows(table, options)
 
 
 def unique_names(names: list[str]) -> list[str]:
@@ -178,26 +174,3 @@ def unique_names(names: list[str]) -> list[str]:
         seen[name] += 1
         unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return unique
-
-
-def _keep(table: Table, keep: np.ndarray) -> Table:
-    if keep.all():
-        return table
-    assert table.row_numbers is not None
-    cells = {name: column.filter(keep) for name, column in table.cells.items()}
-    return replace(table, cells=cells, row_numbers=table.row_numbers[keep])
-
-
-def _ends_in_summary(table: Table, options: ReadOptions) -> bool:
-    for column in filter(is_text, table.cells.values()):
-        last = cell_text(column[-1].as_py())
-        if _SUMMARY.fullmatch(fold(last)) and np.sum(as_text(column) == last) == 1:
-            return True
-    # Without a caption, it is a total only if the figures add up.
-    probe = replace(table, cells=dict(list(table.cells.items())[:4]))
-    sums = [
-        np.isclose(pc.sum(column[:-1], min_count=0).as_py(), last, rtol=1e-6)
-        for column in numeric_columns(probe, options.decimal.replace("auto", "point")).values()
-        if (last := column[-1].as_py())
-    ]
-    return len(table) > 3 and sum(sums) >= max(2, len(sums) - 1)

@@ -1,5 +1,6 @@
 """libsvm text: a label, then index:value pairs."""
 
+import io
 import re
 from dataclasses import replace
 from itertools import islice
@@ -16,14 +17,15 @@ _ROW = re.compile(r"\s*[-+\d.e]+\s+(qid:\d+\s+)?(\d+:[-+\d.eE]+(\s+|$))+(#.*)?$"
 
 def is_libsvm(path: Path, options: ReadOptions) -> bool:
     with open_text(path, options) as file:
-        return any(_ROW.match(line.strip()) for line in islice(file, 20))
+        return any(":" in line and _ROW.match(line.strip()) for line in islice(file, 20))
 
 
 def read(path: Path, options: ReadOptions) -> list[Table]:
     from sklearn.datasets import load_svmlight_file
 
     # Whether indices count from 0 or 1 is settled in `share_width`, for all files together.
-    values, labels = load_svmlight_file(path, zero_based=True)
+    with open_text(path, options) as file:
+        values, labels = load_svmlight_file(io.BytesIO(file.read().encode()), zero_based=True)
     matrix = Matrix("features", values.toarray(), open_ended=True)
     return [Table(path.name, {"label": as_column(labels)}, matrix)]
 

@@ -28,8 +28,8 @@ def read(path: Path, options: ReadOptions) -> list[Table]:
     arrays = flatten(content, "")
     if opaque := [name for name, values in arrays.items() if values is None]:
         raise InputError(
-            f"{path.name}: {opaque[0]!r} is a MATLAB table, string or categorical, which only MATLAB "
-            "can read. Save it with table2array, cellstr or double."
+            f"{path.name}: {opaque[0]!r} is a MATLAB table, string or categorical, which only "
+            "MATLAB can read. Save it with table2array, cellstr or double."
         )
     return tables_from_arrays(path.name, arrays, options)
 

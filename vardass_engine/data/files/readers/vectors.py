@@ -1,6 +1,5 @@
 """Table columns whose cells are whole vectors: lists, or text such as "[0.1, 0.2]"."""
 
-import os
 import re
 from dataclasses import replace
 
@@ -11,22 +10,24 @@ import pyarrow.compute as pc
 from vardass_engine.data.domain import Column
 from vardass_engine.data.files import names
 from vardass_engine.data.files.labels import decode_one_hot, is_one_hot
-from vardass_engine.data.files.numerals import numeric_columns
+from vardass_engine.data.files.numerals import is_number, numeric_columns
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.readers.arrays import choose_features
 from vardass_engine.data.files.table import Matrix, Table, as_column, cell_text, is_numeric, is_text
 from vardass_engine.errors import InputError
 
-_WRITTEN_VECTOR = re.compile(
-    r"\[[-+\d\s.,e]*\d[-+\d\s.,enaif]*\]|([-+\d.e]+[ ,] ?){7,}[-+\d.e]+", re.IGNORECASE
-)
+# What Python prints around a vector's numbers: brackets, quotes, tensor(…, device='cuda:0').
+_WRAPPING = r"np\.\w+\(|tensor\(|array\(|, *(dtype|device|grad_fn)=.*|[\[\](){}']"
+_ENTRY = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_BETWEEN_ENTRIES = r"[\s,;]+"
 
 
 def unpack_vectors(table: Table, options: ReadOptions) -> Table:
     """Make a column of vectors the table's matrix, decode one-hot labels, and simplify the rest."""
     cells, vectors, unused = {}, {}, []
     for name, column in table.cells.items():
-        column = column if is_numeric(column) else _simplify(column)
+        if not is_numeric(column) and _is_written_vector(column := _simplify(column)):
+            column = _parse_vectors(table.file, name, column)
         if not pa.types.is_nested(column.type):
             cells[name] = column
         elif names.find(name, options.ignore_columns) or not _holds_numbers(column.type):
@@ -65,13 +66,10 @@ def _is_label(name: str, options: ReadOptions) -> bool:
 def _simplify(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Down to numbers, truth values, text and lists."""
     if pa.types.is_dictionary(column.type):
-        return _simplify(
-            as_column(
-                pa.chunked_array(
-                    [chunk.dictionary_decode() for chunk in column.chunks], column.type.value_type
-                )
-            )
-        )
+        return _simplify(column.cast(column.type.value_type))
+    if getattr(column.type, "value_type", None) == pa.string():  # numbers in quotes, perhaps
+        written = pa.chunked_array([[str(cell or "") for cell in column.to_pylist()]])
+        return written if _is_written_vector(written) else column
     if pa.types.is_decimal(column.type) or pa.types.is_null(column.type):
         return column.cast(pa.float64())
     if is_numeric(column) or pa.types.is_boolean(column.type) or pa.types.is_nested(column.type):
@@ -81,19 +79,37 @@ def _simplify(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if column.type in (pa.binary(), pa.large_binary(), pa.binary_view()):
         return as_column([[b""]] * len(column))  # such as image bytes: ignored like any odd list
     if pa.types.is_string_view(column.type):
-        column = column.cast(pa.large_string())
-    elif not is_text(column):
-        return pa.chunked_array([list(map(cell_text, column.to_pylist()))], pa.string())
-    first = next(filter(None, column[:20].to_pylist()), "")
-    if not _WRITTEN_VECTOR.fullmatch(first.strip()):
+        return column.cast(pa.large_string())
+    if is_text(column):
         return column
-    if "..." in first:
+    return pa.chunked_array([list(map(cell_text, column.to_pylist()))], pa.string())
+
+
+def _is_written_vector(column: pa.ChunkedArray) -> bool:
+    first = next(filter(None, column[:20].to_pylist()), "") if is_text(column) else ""
+    entries = re.split(_BETWEEN_ENTRIES, re.sub(_WRAPPING, "", first).strip())
+    numbers = sum(bool(re.match(_ENTRY, entry)) for entry in entries)
+    if re.fullmatch(r"(tensor\(|array\()?[\[({].*[, ].*[\])}]", first.strip(), re.DOTALL):
+        return 2 * numbers > len(entries) > 1 and not is_number(first)
+    return numbers == len(entries) >= 8
+
+
+def _parse_vectors(file: str, name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Lists of numbers, with null for an entry that is not one."""
+    if pc.any(pc.match_substring(column, "...")).as_py():
         raise InputError(
-            "A column's vectors were saved cut short, with '...' for most values. Save them in full."
+            f"{file}: the vectors in column {name!r} were saved cut short, with '...' for most "
+            "values. Save them in full, as lists."
         )
-    column = pc.utf8_trim(column, "[] \n")
-    entries = pc.split_pattern_regex(pc.if_else(pc.equal(column, ""), None, column), r"[\s,]+")
-    return entries.cast(pa.large_list(pa.float64()))
+    column = pc.utf8_trim(pc.replace_substring_regex(column, _WRAPPING, ""), " ,\n")
+    column = pc.if_else(pc.equal(column, ""), None, column)
+    chunks = []
+    for lists in pc.split_pattern_regex(column, _BETWEEN_ENTRIES).chunks:
+        entries = pc.if_else(pc.match_substring_regex(lists.values, _ENTRY), lists.values, None)
+        chunks.append(
+            pa.ListArray.from_arrays(lists.offsets, entries.cast("float64"), mask=lists.is_null())
+        )
+    return pa.chunked_array(chunks)
 
 
 def _holds_numbers(kind: pa.DataType) -> bool:
@@ -130,7 +146,7 @@ def _stack(table: Table, name: str, column: pa.ChunkedArray) -> np.ndarray:
 
 def _merge_one_hot_columns(table: Table, options: ReadOptions) -> Table:
     """`label_cat`, `label_dog`, … as pandas.get_dummies writes them."""
-    pattern = re.compile(r"(label|class|target|category|y)([ _.=-]+.|\d)", re.IGNORECASE)
+    pattern = re.compile(r"(label|class|target|category|y)([ _.=-]+(?=.)|(?=\d))", re.IGNORECASE)
     group = [name for name in table.cells if pattern.match(name)]
     if (
         len(group) < 2
@@ -145,11 +161,9 @@ def _merge_one_hot_columns(table: Table, options: ReadOptions) -> Table:
         values := np.column_stack([column.to_numpy() for column in numbers.values()])
     ):
         return table
-    prefix = re.sub(r"(?<=[ _.=-])[^ _.=-]*$|\d+$", "", os.path.commonprefix(group))
+    classes = [pattern.sub("", name, count=1) for name in group]
     cells = {name: column for name, column in table.cells.items() if name not in group}
-    cells["label"] = as_column(
-        decode_one_hot(values, [name.removeprefix(prefix) for name in group])
-    )
+    cells["label"] = as_column(decode_one_hot(values, classes))
     return replace(table, cells=cells).noting(
         f"{names.listing(group)} were decoded as one-hot labels."
     )

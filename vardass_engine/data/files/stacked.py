@@ -1,0 +1,61 @@
+"""A label or a row index inside an array of features, as `np.c_[X, y]` puts it there."""
+
+from dataclasses import replace
+
+from vardass_engine.data.files import names, shapes
+from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.roles import unclear_role
+from vardass_engine.data.files.table import Matrix, Table, as_column
+
+
+def unstack(table: Table, options: ReadOptions, like: tuple[int, list[str]] | None) -> Table:
+    """Split such columns off a lone array. `like` is the source's width and other columns."""
+    matrix = table.matrix
+    if matrix is None or table.cells:
+        return table
+    columns, width = matrix.names(), matrix.values.shape[1]
+    chosen = (options.label_column, options.domain_column, options.id_column)
+    if like and width == like[0]:
+        return table
+    if like and width == like[0] + len(like[1]) and _are_whole(matrix, like[1]):
+        split = like[1]
+    elif matrix.column_names:
+        split = [name for name in columns if names.is_usual(name) or name in chosen]
+    else:
+        split = [name for name in columns if name in chosen] + _by_values(
+            table.file, matrix, options
+        )
+    if not split:
+        return table
+    cells = {name: as_column(matrix.values[:, columns.index(name)]) for name in split}
+    kept = [at for at, name in enumerate(columns) if name not in cells]
+    kept_names = matrix.column_names and tuple(columns[at] for at in kept)
+    matrix = replace(matrix, values=matrix.values[:, kept], column_names=kept_names)
+    return replace(table, cells=cells, matrix=matrix, has_header=bool(kept_names))
+
+
+def _are_whole(matrix: Matrix, wanted: list[str]) -> bool:
+    columns = matrix.names()
+    return all(
+        name in columns and shapes.is_whole(matrix.values[:, columns.index(name)])
+        for name in wanted
+    )
+
+
+def _by_values(file: str, matrix: Matrix, options: ReadOptions) -> list[str]:
+    """A label looks like classes while the features beside it don't."""
+    values, columns = matrix.values, matrix.names()
+    if len(columns) < 3:
+        return []
+    index = [columns[0]] if not options.id_column and shapes.counts_rows(values[:, 0]) else []
+    inner = values[:, 1 : -1 : max(1, len(columns) // 32)].T
+    for at in () if options.label_column else (-1, len(index)):
+        if not shapes.numbers_classes(values[:, at]):
+            continue
+        is_balanced = shapes.is_balanced(values[:, at])
+        is_unlike = 2 * sum(map(shapes.numbers_classes, inner)) < len(inner)
+        if is_unlike and (is_balanced or not shapes.is_whole(inner[:, :64].ravel())):
+            return [*index, columns[at]]
+        if is_balanced:
+            raise unclear_role(file, "label", [columns[at]])
+    return index
