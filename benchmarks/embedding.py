@@ -25,7 +25,7 @@ from vardass_engine.data.loading import load_dataset
 
 def plain_loop(folder: Path, name: str, batch: int, layout: torch.memory_format) -> np.ndarray:
     model = timm.create_model(name, pretrained=True, num_classes=0).eval()
-    model = model.to(memory_format=layout)  # type: ignore[call-overload]
+    model = model.to(memory_format=layout)
     transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
     loader = DataLoader(ImageFolder(folder, transform), batch, num_workers=1)
     with torch.inference_mode():

@@ -89,6 +89,15 @@ def test_features_equal_a_plain_timm_pass(write, tree, embed, tmp_path, name, si
     assert (dataset.embedding.backbone, dataset.embedding.image_size) == (name, side)
 
 
+def test_a_transformer_takes_another_size(write, tree, embed, tmp_path):
+    model, folder = random_model("test_vit"), write("pets", tree())
+    save_file(model.state_dict(), tmp_path / "vit.safetensors")
+    rows = embed(folder, file=tmp_path / "vit.safetensors", name="test_vit", side=64).source
+    model.set_input_size((64, 64))
+    expected = plain_features(model, [folder / path for path in tree()], 64)
+    np.testing.assert_allclose(rows.features, expected, atol=1e-4)
+
+
 def test_interleaved_domains_keep_their_rows(write, tree, embed, model):
     paths = tree(classes=("cat", "dog", "eel"))
     folder = write("pets", paths)

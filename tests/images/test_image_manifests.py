@@ -138,6 +138,15 @@ def test_numbers_beside_the_paths_are_metadata(folder, table, load):
         load(folder / "metadata.csv", label_column="tumour")
 
 
+def test_a_target_manifest_follows_the_source(folder, table, zipped, load, tmp_path):
+    table[:4][["path", "label"]].to_csv(tmp_path / "old.csv", index=False)
+    table[5:][["path"]].assign(camera=["a", "a", "b"]).to_csv(tmp_path / "new.csv", index=False)
+    dataset = load([tmp_path / "old.csv", zipped(folder)], tmp_path / "new.csv")
+    assert dataset.target.labels is None
+    assert dataset.target.metadata["camera"].tolist() == ["a", "a", "b"]
+    assert any("no manifest lists" in note for note in dataset.notes)
+
+
 def test_a_missing_image_is_named_or_dropped(folder, table, load):
     table.to_csv(folder / "list.csv", index=False)
     (folder / "photo/dog/photo1.png").unlink()

@@ -1,6 +1,7 @@
 """Networks that turn uint8 images into vectors: any timm backbone, or a small CNN."""
 
 from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
 from itertools import pairwise
 from typing import Any
 
@@ -90,8 +91,6 @@ def backbone(
     import timm
 
     configuration = _configuration(name)
-    if configuration.fixed_input_size and side != native_side(name):
-        raise InputError(f"{name} takes images of {native_side(name)} pixels only, not {side}.")
     try:
         network = timm.create_model(name, pretrained=pretrained and weights is None, num_classes=0)
     except Exception as error:  # the hub client has its own errors for each way to fail
@@ -102,10 +101,18 @@ def backbone(
         ) from error
     if weights is not None:
         _load(network, weights, name)
+    must_resize = configuration.fixed_input_size and side != native_side(name)
+    resize = getattr(network, "set_input_size", None)  # resamples a transformer's positions
+    if must_resize and resize is None:
+        raise InputError(f"{name} takes images of {native_side(name)} pixels only, not {side}.")
     try:
+        if must_resize and resize:
+            resize(img_size=(side, side))
         return Encoder(network, side, configuration.mean, configuration.std)
-    except RuntimeError as error:
-        raise InputError(f"Images of {side} pixels are too small for {name}.") from error
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(
+            f"{name} can't take images of {side} pixels. Its own size is {native_side(name)}."
+        ) from error
 
 
 def _configuration(name: str) -> Any:
@@ -115,7 +122,10 @@ def _configuration(name: str) -> Any:
     architecture = name.partition(".")[0]
     known = {architecture, *timm.list_pretrained(f"{architecture}.*")}
     if name not in known or not timm.is_model(architecture):
-        near = ", ".join(timm.list_models(f"{name[:5]}*")[:5]) or "resnet18, resnet50"
+        near = (
+            ", ".join(get_close_matches(name.lower(), timm.list_models(), 5))
+            or "resnet18, resnet50"
+        )
         raise InputError(f"{name!r} is not the name of a timm backbone. Some that are: {near}.")
     return timm.get_pretrained_cfg(name)
 

@@ -51,9 +51,11 @@ def read_catalogue(
     images: list[ImageFile] = []
     parts: list[list[Part]] = [[], []]
     for side in (0, 1):
+        nearest_first = [finders[side], finders[1 - side]]
         for given in manifests[side] or holders[side]:
+            precedent = next((part for part in parts[0] if part.roles), None)
             part, found = (
-                read_manifest(given, [finders[side], finders[1 - side]], options, len(images))
+                read_manifest(given, nearest_first, options, len(images), precedent)
                 if isinstance(given, Manifest)
                 else read_folders(given, options, len(images))
             )
@@ -63,6 +65,9 @@ def read_catalogue(
     source, target, notes = arrange(parts[0], parts[1], options)
     if target is not None and parts[1] and not tables[1]:
         target = _label_by_folder(target, source.classes)
+    held = [collection for side in holders for collection in side]
+    if sum(len(collection.images) for collection in held) > len(images) and any(tables):
+        notes.append("Images that no manifest lists are left out.")
     columns = {column.name: column for part in every for column in part.columns}
     notes = [*dict.fromkeys(note for part in every for note in part.notes), *notes]
     dataset = Dataset(source, target, tuple(columns.values()), tuple(notes))

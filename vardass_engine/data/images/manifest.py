@@ -95,7 +95,11 @@ def open_manifest(path: Path, options: ReadOptions, finder: Finder) -> Manifest 
 
 
 def read_manifest(
-    manifest: Manifest, finders: list[Finder], options: ReadOptions, first_row: int
+    manifest: Manifest,
+    finders: list[Finder],
+    options: ReadOptions,
+    first_row: int,
+    precedent: Part | None,
 ) -> tuple[Part, list[ImageFile]]:
     """The manifest's rows, whose stand-in features number the images from `first_row`."""
     table = manifest.table
@@ -113,7 +117,8 @@ def read_manifest(
         for row, (path, image) in enumerate(zip(listed, found, strict=True))
     ]
     numbers = Matrix("", first_row + np.arange(len(table))[:, None])
-    part = extract(replace(table, matrix=numbers), replace(options, id_column=manifest.column))
+    options = replace(options, id_column=manifest.column)
+    part = extract(replace(table, matrix=numbers), options, precedent)
     columns = tuple(
         replace(column, reason="image paths" if column.role == "id" else "not an image")
         if column.role in ("id", "metadata")
