@@ -15,7 +15,7 @@ from vardass_engine.data.files.numerals import numeric_columns
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.roles import BY_VALUES, assign_roles
 from vardass_engine.data.files.stacked import unstack
-from vardass_engine.data.files.table import Matrix, Table, as_text
+from vardass_engine.data.files.table import Matrix, Table, as_text, is_text
 from vardass_engine.data.files.threads import in_threads
 from vardass_engine.errors import InputError
 
@@ -141,7 +141,7 @@ def _narrow(matrix: Matrix, options: ReadOptions) -> Matrix:
 
 
 def _metadata(cells: pa.ChunkedArray, numbers: pa.ChunkedArray | None) -> np.ndarray:
-    return cells.to_numpy().copy() if numbers is cells else as_text(cells)
+    return as_text(cells) if numbers is None or is_text(cells) else numbers.to_numpy().copy()
 
 
 def _role_notes(roles: dict[str, Column]) -> list[str]:

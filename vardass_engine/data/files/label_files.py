@@ -4,11 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from vardass_engine.data.files import names, orientation, shapes
 from vardass_engine.data.files.labels import decode_one_hot, is_one_hot
-from vardass_engine.data.files.numerals import numeric_columns
+from vardass_engine.data.files.numerals import is_word, numeric_columns
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.readers import read_tables
 from vardass_engine.data.files.table import Table, as_column, as_text, is_filled
@@ -41,14 +42,13 @@ def attach_labels(features: Table, path: Path, options: ReadOptions) -> Table:
     cells, aliases = dict(features.cells), dict(features.aliases)
     label = _label_column(labels, options)
     for name, column in labels.cells.items():
-        if name == label and not labels.has_header:
-            name = "label"
-        elif not labels.has_header:
-            name = f"{labels.file} {name}"
+        is_label = name == label
+        if not labels.has_header:
+            name = "label" if is_label else f"{labels.file} {name}"
         if name not in cells or names.names_label(names.key(name)):
             cells[name] = column
             # Whatever else this file holds describes the rows; none of it is a feature.
-            aliases[name] = "label" if column is labels.cells.get(label) else _meaning(name)
+            aliases[name] = "label" if is_label else _meaning(name)
     if label is not None:
         outranked = [
             name
@@ -119,35 +119,42 @@ def _join(features: Table, labels: Table, ours: str, theirs: str) -> Table:
     )
     if not is_filled(rows).any():
         raise InputError(f"{labels.file} and {features.file} share no values of {theirs!r}.")
-    return replace(labels, cells={name: cells.take(rows) for name, cells in labels.cells.items()})
+    return _take(labels, rows)
 
 
 def _line_up(
     features: Table, labels: Table, path: Path, options: ReadOptions
 ) -> tuple[Table, Table]:
     """The count of rows settles what one file alone can't: a header, gaps, a transposed array."""
-    count = len(features)
-    if len(labels) == count:
-        return features, labels
-    may_turn = orientation.is_bare(features) and options.samples_in == "auto"
-    if may_turn and orientation.width(features) == len(labels):
-        return orientation.transposed(features, options), labels
-    if (lines := labels.row_numbers) is not None:
-        if len(labels.cells) == 1 and lines[-1] - labels.has_header == count:  # blank lines
-            rows = pc.index_in(np.arange(1, count + 1) + labels.has_header, as_column(lines))
-            return features, replace(
-                labels, cells={name: cells.take(rows) for name, cells in labels.cells.items()}
-            )
-        first = as_text(next(iter(labels.cells.values()))).tolist()
-        if len(labels) == count + 1 and not labels.has_header and first[0] not in first[1:]:
-            return features, _read(path, options, "yes")
-        if (
-            len(labels) == count - 1
-            and labels.has_header
-            and not any(map(names.is_usual, labels.cells))
-        ):
-            return features, _read(path, options, "no")
+    if (fitted := _fitted(labels, len(features), path, options)) is not None:
+        return features, fitted
+    if orientation.is_bare(features) and options.samples_in == "auto":
+        fitted = _fitted(labels, orientation.width(features), path, options)
+        if fitted is not None:
+            return orientation.transposed(features, options), fitted
     raise InputError(
         f"{labels.file} has {names.counted(len(labels), 'label')}, "
-        f"but {features.file} has {names.counted(count, 'row')}."
+        f"but {features.file} has {names.counted(len(features), 'row')}."
     )
+
+
+def _fitted(labels: Table, count: int, path: Path, options: ReadOptions) -> Table | None:
+    """The reading of the label file that has `count` rows, if there is one."""
+    if len(labels) == count:
+        return labels
+    if (lines := labels.row_numbers) is None:
+        return None
+    if len(labels.cells) == 1 and lines[-1] - labels.has_header == count:  # blank lines
+        return _take(
+            labels, pc.index_in(np.arange(count) + 1 + labels.has_header, as_column(lines))
+        )
+    if labels.has_header:
+        is_data = len(labels) == count - 1 and not any(map(names.is_usual, labels.cells))
+        return _read(path, options, "no") if is_data else None
+    first, *rest = as_text(next(iter(labels.cells.values()))).tolist()
+    is_name = len(rest) == count and is_word(first) and first not in rest
+    return _read(path, options, "yes") if is_name else None
+
+
+def _take(labels: Table, rows: pa.ChunkedArray) -> Table:
+    return replace(labels, cells={name: cells.take(rows) for name, cells in labels.cells.items()})

@@ -72,7 +72,7 @@ def _records(name: str, file: IO[str]) -> Iterator[tuple[int, object]]:
 
 
 def _flatten(record: dict, prefix: str = "") -> dict[str, object]:
-    flat = {}
+    flat: dict[str, object] = {}
     for name, value in record.items():
         flat |= (
             _flatten(value, f"{prefix}{name}.")

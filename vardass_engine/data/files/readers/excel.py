@@ -23,24 +23,28 @@ def read(path: Path, options: ReadOptions) -> list[Table]:
     with CalamineWorkbook.from_path(path) as book:
         chosen = find(options.array, book.sheet_names) if options.array else None
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in ([chosen] if chosen else book.sheet_names)
         }
     sheets = {name: rows for name, rows in sheets.items() if rows}
     if not sheets:
         raise InputError(f"{path.name} is empty.")
     if len(sheets) == 1:
-        return [_table(path.name, *sheets.values(), options)]
+        return [_table(path.name, next(iter(sheets.values())), options)]
+    by_side = [name for name in sheets if key(name) in SIDES]
     numbers = {name: _count_numbers(rows) for name, rows in sheets.items()}
     data = [name for name in sheets if numbers[name] * 4 >= max(numbers.values())]
+    if options.source_domains or options.target_domains:
+        chosen_domains = (*options.source_domains, *options.target_domains)
+        domains = [name for name in sheets if name in data or find(name, chosen_domains)]
+    else:
+        domains = by_side if len({SIDES[key(name)] for name in by_side}) == 2 else []
+    if len(domains) > 1:
+        return [replace(_table(path.name, sheets[name], options), domain=name) for name in domains]
     if len(data) == 1 and not options.array:
         return [_table(path.name, sheets[data[0]], options).noting(f"read the sheet {data[0]!r}.")]
-    if (
-        options.source_domains
-        or options.target_domains
-        or {SIDES.get(key(name)) for name in data} == {"source", "target"}
-    ):
-        return [replace(_table(path.name, sheets[name], options), domain=name) for name in data]
     raise ChoiceNeededError(
         f"{path.name} has the sheets {listing(list(sheets))}. Choose the one to read.",
         "array",

@@ -80,7 +80,7 @@ def _ends_in_summary(table: Table, options: ReadOptions) -> bool:
         return 2 * sum(agree) > len(agree)
     # Without a caption, it is a total only if the figures add up, and not by chance as 1 + 1 can.
     agree = [
-        np.count_nonzero(above) > 2 and np.isclose(above.sum(), last, rtol=1e-6)
+        bool(np.count_nonzero(above) > 2 and np.isclose(above.sum(), last, rtol=1e-6, atol=0))
         for above, last in figures
         if abs(last) > 0
     ]
