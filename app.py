@@ -15,7 +15,7 @@ PAGES = {
 
 
 def main() -> None:
-    st.set_page_config(page_title="VaRDASS", page_icon=":material/layers:", layout="wide")
+    st.set_page_config(page_title="VaRDASS", page_icon=ASSETS / "icon.svg", layout="wide")
     st.logo(str(ASSETS / "logo.svg"))
     st.html(ASSETS / "style.css")
     pages = [

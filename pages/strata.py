@@ -35,10 +35,11 @@ body = st.container()
 scene = make_scene(space.data_hash, strata, project(features, umap))
 
 with finding:
+    share = f"{strata.share_of_uniform:.0%} of a uniform batch's variance"
     lead(
-        f"One row from each of {settings.k} strata gives {strata.share_of_uniform:.0%} of a uniform batch's variance."
+        f"One row from each of {settings.k} strata gives {share}."
         if strata.uniform_variance
-        else f"A batch of {settings.k} has no variance here, so there is nothing for strata to remove.",
+        else f"A batch of {settings.k} has no variance here for strata to remove.",
         f"Each domain of {space.dataset.name} is split into strata of similar rows,",
         f"on {features.words} and for {settings.loss.label}.",
     )

@@ -6,7 +6,7 @@ from pages.widgets import run_view, workspace
 from pages.widgets.run_form import run_settings
 from pages.widgets.text import lead
 from vardass_engine.errors import InputError
-from vardass_engine.runs.folder import Run, stored_runs
+from vardass_engine.runs.folder import stored_runs
 from vardass_engine.runs.starting import launch, trainer_process
 from vardass_engine.training.config import configure
 from vardass_engine.training.requirements import target_to_adapt_to
@@ -33,19 +33,12 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     elif st.button("Run comparison", type="primary", icon=":material/play_arrow:", width=165):
         launch(space.data_hash, start, **settings)
         st.rerun()
-    progress, run = st.container(), live
-    if runs and not live:
-        run = runs[progress.selectbox("Showing", runs, format_func=lambda name: runs[name].label)]
-
-
-@st.fragment(run_every=REFRESH_SECONDS)
-def follow(run: Run) -> None:
-    status = run.status()
-    if not status.is_live:
-        st.rerun()
-    run_view.show_progress(run, status)
-    run_view.show_curves(run, run.config, space.dataset)
-
+    run = live
+    if live:
+        with st.container():
+            st.fragment(run_view.show_progress, run_every=REFRESH_SECONDS)(live)
+    elif runs:
+        run = runs[st.selectbox("Showing", runs, format_func=lambda name: runs[name].label)]
 
 with finding:
     if run:
@@ -53,11 +46,11 @@ with finding:
     else:
         lead(
             f"Does stratified sampling help on {space.dataset.name}?",
-            f"One click trains {len(config.arms)} arms over {config.seeds} seeds: source-only, which "
-            "does not adapt, and one for each way of drawing batches. It ends in a verdict.",
+            f"One click trains {len(config.arms)} arms over {config.seeds} seeds:",
+            "source-only, which does not adapt, and one for each way of drawing batches.",
         )
 if live:
-    follow(live)
+    st.fragment(run_view.show_curves, run_every=REFRESH_SECONDS)(live, live.config, space.dataset)
 else:
     run_view.show_curves(run, run.config if run else config, space.dataset)
     if run and run.verdict:

@@ -38,7 +38,7 @@ def mfeat() -> Digits:
 
 def resized(ink: np.ndarray, side: int, how: Image.Resampling) -> np.ndarray:
     images = (Image.fromarray(one.astype(np.float32)) for one in ink)
-    small = np.stack([image.resize((side, side), how) for image in images])
+    small = np.stack([np.asarray(image.resize((side, side), how)) for image in images])
     return (small * 255).round().astype(np.uint8)
 
 

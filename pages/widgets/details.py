@@ -9,8 +9,8 @@ from pages.widgets.thumbnails import gallery
 from vardass_engine.data.files.names import counted
 from vardass_engine.spreadsheet import to_csv
 
-SHOWN = 8
-CLASSES = 4
+SHOWN = 10
+CLASSES = 3
 
 
 def of_row(scene: Scene, row: int, neighbours: dict[str, np.ndarray]) -> None:
@@ -53,13 +53,20 @@ def of_rows(scene: Scene, rows: np.ndarray, words: str) -> None:
     st.html(gallery("", scene.described(examples)))
 
 
-def export(scene: Scene, rows: np.ndarray, which: str = "") -> None:
+def of_nothing() -> None:
+    heading(
+        "Look closer",
+        "Click a point for its stratum and its nearest neighbours, click a stratum in the table,",
+        "or drag over a region of the map. Ctrl + scroll zooms, and Shift + drag pans.",
+    )
+
+
+def export(scene: Scene, rows: np.ndarray) -> None:
     st.download_button(
-        f"Export {which}{counted(len(rows), 'row')}",
+        f"Export {counted(len(rows), 'row')}",
         lambda: to_csv(scene.rows.iloc[rows]),
         "strata.csv",
         "text/csv",
-        key=f"export.{which}",
         on_click="ignore",
         type="tertiary",
         icon=":material/download:",

@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from vardass_engine.charts.figure import Figure
 
 
-def draw(figure: "Figure", description: str, height: int, **options: Any) -> None:
-    """`description` is read out by screen readers."""
+def draw(figure: "Figure", description: str, size: str, **options: Any) -> None:
+    """`description` is read out by screen readers, and `size` names a height in style.css."""
     spec = figure.spec() | {"usermeta": {"embedOptions": {"renderer": "canvas"}}}
-    st.vega_lite_chart(spec=spec, width="stretch", height=height, alt=description, **options)
+    with st.container(key=f"size-{size}-{description}"):
+        st.vega_lite_chart(spec=spec, width="stretch", height="stretch", alt=description, **options)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from pages.widgets import details
@@ -14,9 +13,7 @@ from pages.widgets.text import aside
 from vardass_engine.charts.maps import BRUSH, PICK, point_map
 from vardass_engine.exploring.selection import neighbours_of, search, within
 
-HEIGHT = 430
-NEIGHBOURS = 8
-_HINT = "Click a point, or drag over a region. Ctrl + scroll zooms and Shift + drag pans."
+NEIGHBOURS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,118 +55,110 @@ def explore(scene: Scene) -> None:
     state = st.session_state.get("explorer")
     if state is None or state.data_hash != scene.data_hash:
         state = st.session_state["explorer"] = Explorer(scene.data_hash)
-    canvas, panel = st.columns([5, 3], gap="medium")
+    listing, canvas, panel = st.columns([10, 22, 13])
+    with listing:
+        by = st.selectbox(
+            "Colour by",
+            scene.colour_choices,
+            format_func=colour_name,
+            key="colour",
+            persist_state="session",
+        )
+        with st.container(key="size-table"):
+            _strata_table(state, scene)
     with panel:
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            by = st.selectbox(
-                "Colour by",
-                scene.colour_choices,
-                format_func=colour_name,
-                key="colour",
-                persist_state="session",
-            )
-            st.text_input(
-                "Search",
-                key="search",
-                placeholder="id or label",
-                on_change=_search,
-                args=(state, scene),
-            )
-        lit, marked = _show_focus(state, scene)
-        _strata_table(state, scene)
+        st.text_input(
+            "Search",
+            key="search",
+            placeholder="Search by id or label",
+            icon=":material/search:",
+            label_visibility="collapsed",
+            on_change=_search,
+            args=(state, scene),
+        )
+        with st.container(border=True, key="details", gap=None):
+            lit, marked = _show_focus(state, scene)
     with canvas:
         table, colouring = scene.coloured(by)
-        if lit is not None:
-            table = table.assign(lit=table["row"].isin(lit))
         rings = scene.placed(np.array(list(marked), int))[["x", "y"]].assign(
             size=list(marked.values())
         )
-        with st.container(border=True, key="map"):
+        with st.container(border=True):
             draw(
-                point_map(table, colouring, rings),
+                point_map(table.assign(lit=table["row"].isin(lit)), colouring, rings),
                 "Map of the rows",
-                HEIGHT,
+                "map",
                 key=state.key("map"),
                 on_select=lambda: _on_map(state, scene),
                 selection_mode=[PICK, BRUSH],
             )
-        aside(scene.caption, _HINT)
+        aside(scene.caption)
 
 
-def _show_focus(state: Explorer, scene: Scene) -> tuple[np.ndarray | None, dict[int, float]]:
+def _show_focus(state: Explorer, scene: Scene) -> tuple[np.ndarray, dict[int, float]]:
     """Describe the focus, and return the rows to keep lit and the ring sizes of those to mark."""
     focus, strata, marked = state.focus, scene.strata, {}
     numbers = {name: number for number, name in enumerate(strata.table["stratum"])}
     stratum = numbers.get(focus.stratum) if focus.row is None else int(strata.of_row[focus.row])
     rows = focus.rows if stratum is None else strata.members(stratum)
     if rows is None:
-        return None, {}
-    lit = rows
-    with st.container(border=True, key="details", gap=None):
-        if focus.row is not None:
-            found = neighbours_of(strata.view, focus.row, NEIGHBOURS)
-            details.of_row(scene, focus.row, found)
-            marked = dict.fromkeys(np.concatenate(list(found.values())).tolist(), 70.0) | {
-                focus.row: 330.0
-            }
-            lit = np.union1d(rows, list(marked))
-        if stratum is None:
-            details.of_rows(scene, rows, focus.words)
-            marked = dict.fromkeys(rows.tolist(), 120.0) if len(rows) <= NEIGHBOURS else {}
-        else:
-            details.of_stratum(scene, stratum)
-        with st.container(horizontal=True):
-            details.export(scene, rows)
-            st.button(
-                "Clear",
-                icon=":material/close:",
-                type="tertiary",
-                on_click=state.look_at,
-                args=[Focus()],
-            )
-    return lit, marked
+        details.of_nothing()
+        details.export(scene, np.arange(len(scene.rows)))
+        return strata.view.drawn, {}
+    if focus.row is not None:
+        found = neighbours_of(strata.view, focus.row, NEIGHBOURS)
+        details.of_row(scene, focus.row, found)
+        marked = {row: 70.0 for near in found.values() for row in near} | {focus.row: 330.0}
+    if stratum is None:
+        details.of_rows(scene, rows, focus.words)
+        marked = dict.fromkeys(rows, 120.0) if len(rows) <= NEIGHBOURS else {}
+    else:
+        details.of_stratum(scene, stratum)
+    with st.container(horizontal=True):
+        details.export(scene, rows)
+        st.button(
+            "Clear",
+            icon=":material/close:",
+            type="tertiary",
+            on_click=state.look_at,
+            args=[Focus()],
+        )
+    return np.union1d(rows, list(marked)), marked
 
 
 def _strata_table(state: Explorer, scene: Scene) -> None:
-    strata = scene.strata
-    table = pd.DataFrame(
-        {
-            "Stratum": strata.table["stratum"],
-            "Rows": strata.table["size"],
-            "Weight": 100 * strata.table["weight"],
-            "Variance": 100 * strata.shares,
-        }
-    )
+    strata, key = scene.strata, state.key("table")
+    table = strata.table[["stratum", "size"]].assign(share=100 * strata.shares)
     if "label" in scene.rows:
-        table["Main class"] = scene.main_classes
+        table["class"] = scene.main_classes
 
     def pick() -> None:
         cells = st.session_state[key]["selection"]["cells"]
-        state.look_at(Focus(stratum=table["Stratum"][cells[0][0]] if cells else None), "table")
+        state.look_at(Focus(stratum=table["stratum"][cells[0][0]] if cells else None), "table")
 
-    key, share = state.key("table"), "%.1f%%"
+    column = st.column_config.Column
     st.dataframe(
         table,
         hide_index=True,
-        height=HEIGHT - 85,
+        height="stretch",
         row_height=28,
         key=key,
         on_select=pick,
         selection_mode="single-cell",
         column_config={
-            "Stratum": st.column_config.Column(help="S for the source and T for the target."),
-            "Weight": st.column_config.NumberColumn(format=share, help="Its share of its domain."),
-            "Variance": st.column_config.NumberColumn(
-                format=share, help="Its share of the variance."
+            "stratum": column("Stratum", width=62, help="S is the source, and T the target."),
+            "size": column("Rows", width=52),
+            "share": st.column_config.NumberColumn(
+                "Variance", width=68, format="%.1f%%", help="Its share of a batch's variance."
             ),
+            "class": column("Class", width=66, help="The commonest class."),
         },
     )
-    details.export(scene, np.arange(len(scene.rows)), "all ")
 
 
 def _on_map(state: Explorer, scene: Scene) -> None:
     event = dict(st.session_state[state.key("map")]["selection"])
-    region, picked = event[BRUSH], event[PICK]
+    region, picked = event.get(BRUSH), event.get(PICK)
     if region and region != state.last_event.get(BRUSH):
         rows = within(scene.strata.view, scene.projection.points, region["x"], region["y"])
         focus = Focus(rows=rows, words="drawn in the region")

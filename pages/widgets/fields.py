@@ -42,8 +42,12 @@ def setting_widget(
     } | options
     if kind in (int, float):
         step = 1 if kind is int else abs(default or 1.0) / 2
-        least = field.metadata["least"] if kind is int else 0.0
-        shape = {"step": step, "format": "%d" if kind is int else "%g", "placeholder": "automatic"}
+        least: Any = field.metadata["least"] if kind is int else 0.0
+        shape: dict[str, Any] = {
+            "step": step,
+            "format": "%d" if kind is int else "%g",
+            "placeholder": "automatic",
+        }
         return st.number_input(label, least, value=default, **shape | options)
     if choices:
         if kind is tuple:

@@ -1,6 +1,7 @@
 """Choosing a loss and its strata. Call the widgets in a horizontal container."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 
@@ -12,7 +13,8 @@ from vardass_engine.training.config import Config
 from vardass_engine.variance.settings import LossSettings
 
 MAX_STRATA = 1024
-BY_KEY = {View: lambda view: view.key}  # for caches, which would otherwise hash every feature
+# For caches, which would otherwise hash every feature.
+BY_KEY: dict[Any, Any] = {View: lambda view: view.key}
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """A uniform and a stratified batch side by side, and their errors as draws add up."""
 
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
@@ -12,7 +14,6 @@ from vardass_engine.exploring.minibatches import Batches, draw_batches
 from vardass_engine.exploring.stratification import DRAWS
 from vardass_engine.randomness import sample_rows, stream
 
-HEIGHT = 330
 BACKGROUND_ROWS = 3000
 _HOW = {"uniform": "rows at random", "stratified": "one row from each stratum"}
 
@@ -37,20 +38,11 @@ def draw_minibatches(scene: Scene) -> None:
             f"Errors after {draws} {'draw' if draws == 1 else 'draws'}", f"On average: {typical}."
         )
         figure = histograms(errors, "Distance from the full data", 0, "no error", draws)
-        draw(figure, "Histograms of the batches' errors", HEIGHT - 55)
+        draw(figure, "Histograms of the batches' errors", "tally")
         with st.container(horizontal=True):
-            for label, more, kind in (("Draw again", 1, "primary"), ("Draw 50", 50, "secondary")):
-                total = {"draws": min(draws + more, DRAWS)}
-                st.button(
-                    label,
-                    type=kind,
-                    on_click=st.session_state.update,
-                    args=[total],
-                    disabled=draws == DRAWS,
-                )  # type: ignore[arg-type]
-            st.button(
-                "Reset", type="tertiary", on_click=st.session_state.update, args=[{"draws": 1}]
-            )
+            _draw_button("Draw again", draws + 1, type="primary", disabled=draws == DRAWS)
+            _draw_button("Draw 50", draws + 50, disabled=draws == DRAWS)
+            _draw_button("Reset", 1, type="tertiary")
     aside(
         "Large marks are the batch (● source, ▲ target), and their area is their weight.",
         "Red rows lie in strata that the batch missed. The error is the distance between the",
@@ -59,15 +51,20 @@ def draw_minibatches(scene: Scene) -> None:
     )
 
 
+def _draw_button(label: str, total: int, **options: Any) -> None:
+    st.button(label, on_click=lambda: st.session_state.update(draws=min(total, DRAWS)), **options)
+
+
 def _show_batch(scene: Scene, sampler: str, batches: Batches, turn: int) -> None:
     strata, missed = scene.strata, batches.missed(turn, scene.strata)
     heading(
         f"{sampler.capitalize()}: {_HOW[sampler]}",
-        f"Missed {len(missed)} of {len(strata.table)} strata. Error {np.sqrt(batches.errors[turn]):.3g}.",
+        f"Missed {len(missed)} of {len(strata.table)} strata.",
+        f"Error {np.sqrt(batches.errors[turn]):.3g}.",
     )
     shown = sample_rows(len(strata.view.drawn), BACKGROUND_ROWS, stream(0, "background"))
     rows = scene.placed(strata.view.drawn[shown])
     rows = rows[["x", "y"]].assign(missed=np.isin(strata.of_row[rows["row"]], missed))
     batch = scene.placed(batches.rows[turn]).assign(weight=batches.weights[turn])
     batch["area"] = batch["weight"] * batch.groupby("domain")["weight"].transform("size")
-    draw(batch_map(rows, batch, sampler), f"A {sampler} batch on the map", HEIGHT)
+    draw(batch_map(rows, batch, sampler), f"A {sampler} batch on the map", "batch")

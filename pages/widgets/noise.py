@@ -1,5 +1,7 @@
 """The variance lab's measurements, cached, and the panels that show them."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -19,8 +21,7 @@ from vardass_engine.variance.curves import VarianceCurves
 from vardass_engine.variance.estimates import BatchEstimates, batch_estimates
 from vardass_engine.variance.gradients import GradientErrors
 
-HEIGHT = 270
-_BY_VIEW = {Features: lambda features: features.view.key}
+_BY_VIEW: dict[Any, Any] = {Features: lambda features: features.view.key}
 
 
 @st.cache_resource(max_entries=16, hash_funcs=BY_KEY, show_spinner="Building strata at each size")
@@ -36,7 +37,9 @@ def curve_panel(curves: VarianceCurves) -> None:
         sampled if curves.sampled_rows else "Exact.",
     )
     draw(
-        noise.variance_by_size(diagnosis.curve_table(curves)), "Variance against batch size", HEIGHT
+        noise.variance_by_size(diagnosis.curve_table(curves)),
+        "Variance against batch size",
+        "panel",
     )
 
 
@@ -53,7 +56,7 @@ def estimate_panel(view: View, settings: StrataSettings) -> None:
         f"{len(values[BASELINE])} batches each, against the {full} of {estimates.full_value:.3g}.",
     )
     figure = noise.histograms(values, "Loss on one batch", estimates.full_value, "full data")
-    draw(figure, "Histograms of minibatch losses", HEIGHT - 80)
+    draw(figure, "Histograms of minibatch losses", "strip")
     table = diagnosis.estimate_table(estimates).set_axis(
         ["Sampler", "Bias", "Variance", "RMSE"], axis=1
     )
@@ -73,7 +76,7 @@ def gradient_panel(
     if features.model.architecture.takes_images and not st.toggle("Measure it (slow with images)"):
         return None
     errors = _gradients(space, features, settings)
-    draw(noise.gradient_bars(diagnosis.gradient_table(errors)), "Gradient errors", HEIGHT)
+    draw(noise.gradient_bars(diagnosis.gradient_table(errors)), "Gradient errors", "panel")
     return errors
 
 
@@ -85,12 +88,13 @@ def staleness_panel(space: Workspace, features: Features, settings: StrataSettin
         return
     heading(
         title,
-        f"Averaged over rebuilds in {STEPS} training steps, on up to {SNAPSHOT_ROWS:,} rows a domain.",
+        f"Averaged over the rebuilds of {STEPS} steps, on up to {SNAPSHOT_ROWS:,} rows a domain.",
+        "A longer T also starts higher, since its strata come from a less trained network.",
     )
     draw(
         noise.staleness_curves(_staleness(features, settings)),
         "Variance by steps since the rebuild",
-        HEIGHT,
+        "panel",
     )
 
 

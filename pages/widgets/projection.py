@@ -1,6 +1,7 @@
 """Where the rows lie on the map. PCA stands in until UMAP is ready."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import streamlit as st
@@ -34,15 +35,11 @@ def map_settings() -> UmapSettings | None:
             key="projection",
             persist_state="session",
         )
-        values = {
-            name: setting_widget(UmapSettings, name, disabled=kind == "PCA", **limit)
-            for name, limit in [
-                ("neighbours", {"max_value": 200}),
-                ("min_distance", {"max_value": 1.0}),
-                ("metric", {}),
-            ]
-        }
-    return UmapSettings(**values) if kind == "UMAP" else None
+        ask = partial(setting_widget, UmapSettings, disabled=kind == "PCA")
+        settings = UmapSettings(
+            ask("neighbours", max_value=200), ask("min_distance", max_value=1.0), ask("metric")
+        )
+    return settings if kind == "UMAP" else None
 
 
 def project(features: Features, settings: UmapSettings | None) -> Projection:

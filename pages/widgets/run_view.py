@@ -21,7 +21,7 @@ def state_the_finding(run: Run, status: Status) -> None:
         config = run.config
         lead(
             f"Training {len(config.arms) * config.seeds} models on {run.data_name}.",
-            "Arms share their starting weights and steps, and differ only in how batches are drawn.",
+            "Arms share their starting weights and steps.",
             "The run goes on if you leave this page.",
         )
     elif verdict := run.verdict:
@@ -32,8 +32,11 @@ def state_the_finding(run: Run, status: Status) -> None:
         lead(f"The run was interrupted at step {status.step:,}, when its app was closed.", _KEPT)
 
 
-def show_progress(run: Run, status: Status) -> None:
-    steps = run.config.steps
+def show_progress(run: Run) -> None:
+    """Once the run has ended, this redraws the whole page."""
+    status, steps = run.status(), run.config.steps
+    if not status.is_live:
+        st.rerun()
     if run.stop_requested:
         text = "Stopping"
     elif status.step == 0:
@@ -64,7 +67,7 @@ def show_curves(run: Run | None, config: Config, dataset: Dataset) -> None:
                 st.info("The target has no labels to score against.")
                 continue
             arms = config.samplers if metric == "variance" else config.arms
-            draw(curve(metrics, metric, arms, config.steps), f"{words[0]} by step", 300)
+            draw(curve(metrics, metric, arms, config.steps), f"{words[0]} by step", "curve")
     frozen = dataset.embedding and config.network == MLP
     aside(
         f"Lines are means over {config.seeds} seeds; bands run from the lowest seed to the highest."

@@ -23,12 +23,12 @@ def addresses(data_hash: str, rows: Iterable[int]) -> list[str]:
     return [f"thumbnails/{data_hash}/{row}" for row in rows]
 
 
-def gallery(title: str, rows: "pd.DataFrame", side: int = 38) -> str:
-    """HTML for rows as their pictures, or else as their ids."""
+def gallery(title: str, rows: "pd.DataFrame") -> str:
+    """HTML for rows as their pictures, ten to a line, or else as their ids."""
     items = []
     for row in rows.to_dict("records"):
-        name = escape(" · ".join(filter(None, [row["id"], str(row.get("label") or "")])))
-        picture = f'<img src="{row.get("image")}" width="{side}" height="{side}" title="{name}" alt="{name}">'
+        name = escape(" · ".join(filter(None, [row["id"], row.get("label")])))
+        picture = f'<img src="{row.get("image")}" title="{name}" alt="{name}">'
         items.append(picture if "image" in row else f'<span title="{name}">{name}</span>')
     return f'<div class="aside">{escape(title)}</div><div class="gallery">{"".join(items)}</div>'
 

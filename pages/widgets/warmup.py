@@ -10,7 +10,10 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 @cache
 def load_engine_in_background() -> None:
-    threading.Thread(target=_build_tiny_strata, daemon=True).start()
+    # Importing torch holds the GIL, so first let the browser fetch the page's scripts.
+    timer = threading.Timer(2, _build_tiny_strata)
+    timer.daemon = True
+    timer.start()
 
 
 def _build_tiny_strata() -> None:

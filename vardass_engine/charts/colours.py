@@ -21,7 +21,9 @@ CATEGORIES = (
 
 def arm_colour(arms: Sequence[str], field: str = "arm") -> alt.Color:
     scale = alt.Scale(domain=list(arms), range=[ARMS[arm] for arm in arms])
-    return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(orient="bottom", title=None))
+    return alt.Color(
+        f"{field}:N", scale=scale, legend=alt.Legend(orient="top", title=None, symbolOpacity=1)
+    )
 
 
 def apart_from_neighbours(groups: np.ndarray, neighbours: np.ndarray) -> np.ndarray:

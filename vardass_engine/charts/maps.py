@@ -130,7 +130,7 @@ def batch_map(rows: pd.DataFrame, batch: pd.DataFrame, sampler: str) -> Figure:
 
 
 @lru_cache(maxsize=32)
-def _batch_map(sampler: str, tips: tuple[str, ...], unit: float) -> alt.LayerChart:
+def _batch_map(sampler: str, tips: tuple[str, ...], unit: float) -> alt.TopLevelMixin:
     missed = alt.when("datum.missed")
     rows = (
         alt.Chart(TABLE)

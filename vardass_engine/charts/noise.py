@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vardass_engine.charts.colours import ARMS, GREY, arm_colour
-from vardass_engine.charts.figure import TABLE, Figure
+from vardass_engine.charts.figure import TABLE, Figure, log_axis
 
 BINS = 36
 
@@ -18,7 +18,7 @@ def variance_by_size(curves: pd.DataFrame) -> Figure:
     sizes = alt.Axis(
         values=sorted(set(curves["batch_size"].tolist())), title="Batch size (rows a domain)"
     )
-    variances = alt.Axis(title="Variance (log scale)", format=".2~g", tickCount=4)
+    variances = log_axis("Variance (log scale)")
     chart = (
         alt.Chart(TABLE)
         .mark_line(point=alt.OverlayMarkDef(size=55), strokeWidth=2.2)
@@ -66,7 +66,7 @@ def histograms(
 
 
 @lru_cache(maxsize=8)
-def _histograms(samplers: tuple[str, ...], title: str) -> alt.LayerChart:
+def _histograms(samplers: tuple[str, ...], title: str) -> alt.TopLevelMixin:
     x = alt.X(
         "low:Q",
         axis=alt.Axis(title=title, format=".2~g", tickCount=6),
@@ -102,7 +102,12 @@ def gradient_bars(gradients: pd.DataFrame) -> Figure:
     )
     room = alt.Scale(domain=[0, 1.35 * max(table["relative_error"], default=1)], nice=False)
     base = alt.Chart(TABLE).encode(
-        alt.X("relative_error:Q", title="Relative error (RMS over batches)", scale=room),
+        alt.X(
+            "relative_error:Q",
+            title="Relative error (RMS over batches)",
+            scale=room,
+            axis=alt.Axis(tickCount=6),
+        ),
         alt.Y("loss:N", title=None),
         alt.YOffset("sampler:N", sort=samplers),
     )
@@ -125,14 +130,14 @@ def staleness_curves(staleness: pd.DataFrame) -> Figure:
                 "age:Q",
                 title="Steps since the rebuild (square-root scale)",
                 scale=alt.Scale(type="sqrt"),
-                axis=alt.Axis(values=[0, 10, 25, 50, 100, 200, 400]),
+                axis=alt.Axis(values=[0, 10, 25, 50, 100, 200]),
             ),
             alt.Y(
                 "share:Q",
                 title="Share of uniform's variance",
                 axis=alt.Axis(format="%", tickCount=5),
             ),
-            alt.Color("period:N", scale=shades, legend=alt.Legend(orient="bottom", title=None)),
+            alt.Color("period:N", scale=shades, legend=alt.Legend(orient="top", title=None)),
             tooltip=["period:N", "age:Q", alt.Tooltip("share:Q", format=".0%")],
         )
     )

@@ -1,4 +1,4 @@
-"""A run's metrics against the step: the mean over seeds, in a band from the lowest to the highest."""
+"""A metric against the step: the mean over seeds, in a band from the lowest to the highest."""
 
 from functools import lru_cache
 
@@ -6,10 +6,10 @@ import altair as alt
 import pandas as pd
 
 from vardass_engine.charts.colours import arm_colour
-from vardass_engine.charts.figure import TABLE, Figure
+from vardass_engine.charts.figure import TABLE, Figure, log_axis
 
 _AXES = {
-    "variance": ("Variance of the batch's mean embedding", ".2~g"),
+    "variance": ("Variance of the mean embedding", ".2~g"),
     "accuracy": ("Target accuracy", ".0%"),
     "discrepancy": ("Discrepancy (log scale)", ".2~g"),
 }
@@ -24,10 +24,16 @@ def curve(metrics: pd.DataFrame, metric: str, arms: tuple[str, ...], steps: int)
 
 
 @lru_cache(maxsize=32)
-def _chart(metric: str, arms: tuple[str, ...], steps: int) -> alt.LayerChart:
+def _chart(metric: str, arms: tuple[str, ...], steps: int) -> alt.TopLevelMixin:
     title, number_format = _AXES[metric]
-    scale = alt.Scale(type="log" if metric == "discrepancy" else "linear")
-    axis = alt.Axis(format=number_format, title=title, tickCount=6, minExtent=40)
+    scale = (
+        alt.Scale(type="log", nice=False)
+        if metric == "discrepancy"
+        else alt.Scale(zero=metric == "variance")
+    )
+    axis = alt.Axis(format=number_format, title=title, tickCount=6, minExtent=36)
+    if metric == "discrepancy":
+        axis = log_axis(title)
     exact = ".1%" if metric == "accuracy" else ".3~g"
     base = alt.Chart(TABLE).encode(
         alt.X("step:Q", title="Training step", scale=alt.Scale(domain=[0, steps], nice=False)),

@@ -23,8 +23,8 @@ def run(arguments: Namespace) -> None:
 
     settings = given(arguments, Config)
     steps = configure(**settings).steps  # refuses a bad setting before any data is read
-    start = arguments.model and model_file(arguments.model)
-    dataset = load_data(arguments, start and load_model(start))
+    start = model_file(arguments.model) if arguments.model else None
+    dataset = load_data(arguments, load_model(start) if start else None)
     for note in dataset.notes if arguments.source else ():
         print(note, file=sys.stderr)
     result = compare(

@@ -64,7 +64,7 @@ def load_data(arguments: Namespace, model: "Model | None" = None) -> Dataset:
         target_labels=arguments.target_labels,
         options=ReadOptions(**given(arguments, ReadOptions)),
         images=ImageOptions(**given(arguments, ImageOptions)),
-        embedding=model and model.embedding,
+        embedding=model.embedding if model else None,
         device=arguments.device or "auto",
         progress=show_progress,
     )

@@ -10,12 +10,7 @@ from vardass_engine.sampling.planning import make_sampler
 from vardass_engine.variance.exact import plan_variance, uniform_variance
 
 # T → the steps since a rebuild at which its strata are measured
-AGES = {
-    25: (0, 5, 10, 15, 20, 25),
-    100: (0, 10, 25, 50, 75, 100),
-    400: (0, 10, 25, 50, 100, 200, 400),
-}
-MAX_REBUILDS = 4  # measured for each T, spread evenly over the training
+AGES = {25: (0, 10, 25), 100: (0, 10, 25, 50, 100), 200: (0, 10, 25, 50, 100, 200)}
 
 
 def staleness(
@@ -31,9 +26,7 @@ def staleness(
     """
     shares = []
     for period, ages in AGES.items():
-        rebuilds = range(0, max(snapshots), period)
-        stride = max(len(rebuilds) // MAX_REBUILDS, 1)
-        for rebuild in rebuilds[stride // 2 :: stride]:
+        for rebuild in range(0, max(snapshots), period):
             fitted = discrepancy.fit(*snapshots[rebuild])
             plans = make_sampler("stratified", k, 0, method).plan_pair(
                 *snapshots[rebuild], fitted, 1

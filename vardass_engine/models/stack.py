@@ -25,9 +25,8 @@ class StackedLinear(nn.Module):
         self.bias = nn.Parameter(values[..., -1].clone())
 
     def forward(self, x: Tensor, models: slice) -> Tensor:
-        weight, bias = self.weight, self.bias
-        if models != ALL:
-            weight, bias = weight[models], bias[models]
+        whole = models == ALL  # slicing would cost a copy in the backward pass
+        weight, bias = (p if whole else p[models] for p in (self.weight, self.bias))
         return torch.baddbmm(bias.unsqueeze(1), x, weight.mT)
 
 
