@@ -36,7 +36,7 @@ def test_one_hot(rows, load, npz, npy, tmp_path):
         load(npz(X=rows.x, Y=hot / 2))
 
 
-@pytest.mark.parametrize("gap", ["", "-1", "-1.0", "NaN", "NA"])
+@pytest.mark.parametrize("gap", ["", "-1", "-1.0", "NaN", "NA", "#REF!"])
 def test_target_labels_partly_or_wholly_missing(gap, rows, load):
     source, known = rows.frame(label=rows.y), [*rows.y[:30]]
     dataset = load(source, rows.frame(label=known + [gap] * 10))
@@ -117,3 +117,14 @@ def test_wrong_number_of_labels(rows, load, npy, npz):
         load(npy("x", rows.x), source_labels=npy("y", rows.y[:30]))
     with pytest.raises(InputError, match=r"30 labels, but 'X' has shape \(40, 4\)"):
         load(npz(X=rows.x, y=rows.y[:30]))
+
+
+def test_one_hot_columns_stacked_after_the_features(rows, load, headerless, npy):
+    hot = np.eye(3)[rows.y]
+    for file in (headerless(rows.x, hot), npy("a", np.c_[rows.x, hot])):
+        dataset = load(file, file)
+        rows.check(dataset.source, rows.y)
+        rows.check(dataset.target, rows.y)
+        rows.check(load(file, headerless(rows.x)).target, None)
+    with pytest.raises(InputError, match="could be the label"):
+        load(rows.frame(cat=hot[:, 0], dog=hot[:, 1], emu=hot[:, 2]))

@@ -126,3 +126,9 @@ def test_several_files_are_pooled(rows, load, tmp_path):
     source = load([tmp_path / "a.csv", tmp_path / "b.parquet"], frame).source
     rows.check(source, rows.y)
     assert source.metadata["file"].tolist() == ["a.csv"] * 15 + ["b.parquet"] * 25
+
+
+def test_rows_without_ids_keep_their_place_in_the_file(load):
+    text = "a,b,domain\n1.5,1.5,source\n2.5,,source\n3.5,0.5,target\n4.5,2.5,source\n0.5,1,target\n"
+    dataset = load(text, bad_cells="drop")
+    assert (dataset.source.ids.tolist(), dataset.target.ids.tolist()) == (["1", "4"], ["3", "5"])

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from vardass_engine.data.files import names, shapes
+from vardass_engine.data.files.labels import is_one_hot
 from vardass_engine.data.files.table import Table, as_text
 
 _EDGE = 5  # columns at either end, where ids and labels are put
@@ -123,6 +124,8 @@ class Evidence:
             is_unlike = 2 * sum(map(self._is_coded, others)) < len(others)
             stands_out = is_unlike and (is_balanced or among_fractions)
             is_placed = name == numeric[-1] or not self.table.has_header
+            if is_one_hot(np.column_stack([values, self.values(numeric[-2])])):
+                is_placed = beside_series = False  # one of several columns that share a meaning
             if shapes.numbers_classes(values) and (beside_series or (stands_out and is_placed)):
                 return name, []
             if beside_series or stands_out or (is_balanced and shapes.numbers_classes(values)):

@@ -85,7 +85,7 @@ def take_rows(domain: Domain, keep: np.ndarray) -> Domain:
         domain,
         features=domain.features[keep],
         labels=None if domain.labels is None else domain.labels[keep],
-        ids=None if domain.ids is None else domain.ids[keep],
+        ids=domain.row_ids[keep],  # so that an export still points at the file's rows
         metadata={name: values[keep] for name, values in domain.metadata.items()},
     )
 

@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from vardass_engine.data.domain import UNLABELLED, Dataset, Domain
 from vardass_engine.data.files.names import counted, fold, listing, tidy
+from vardass_engine.data.files.numerals import SPREADSHEET_ERRORS
 from vardass_engine.data.files.table import cell_text
 
-_MISSING = ("nan", "na", "n/a", "<na>", "#n/a", "null", "?")
+_MISSING = ("nan", "na", "n/a", "<na>", "null", "?", *SPREADSHEET_ERRORS)
 _NUMBER = re.compile(r"[-+]?\d{1,15}(\.\d*|,0{1,2})?(e[-+]?\d{1,2})?", re.IGNORECASE)
 
 

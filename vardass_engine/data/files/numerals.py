@@ -10,9 +10,10 @@ from vardass_engine.data.files.names import fold
 from vardass_engine.data.files.table import Table, is_numeric, is_text
 from vardass_engine.errors import ChoiceNeededError
 
+SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?")
 MISSING = (
     *("", "na", "n/a", "nan", "null", "none", "<na>", "?", "-", "--", "inf", "-inf", "infinity"),
-    *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"),
+    *SPREADSHEET_ERRORS,
 )
 
 
@@ -56,6 +57,8 @@ def numeric_columns(table: Table, decimal: str = "auto") -> dict[str, pa.Chunked
     """
     numbers, typed = {}, {}
     for name, column in table.cells.items():
+        if is_text(column) and table.aliases.get(name) == "id":
+            continue  # the format itself says that these are names
         if is_numeric(column):
             numbers[name] = column
         elif pa.types.is_boolean(column.type):

@@ -1,15 +1,22 @@
-"""A label or a row index inside an array of features, as `np.c_[X, y]` puts it there."""
+"""A label or a row index stacked beside nameless features, as `np.c_[X, y]` puts it there."""
 
 from dataclasses import replace
 
+import numpy as np
+
 from vardass_engine.data.files import names, shapes
+from vardass_engine.data.files.labels import decode_one_hot
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.roles import unclear_role
 from vardass_engine.data.files.table import Matrix, Table, as_column
 
+_ONE_HOT = "one-hot label"
+
 
 def unstack(table: Table, options: ReadOptions, like: tuple[int, list[str]] | None) -> Table:
     """Split such columns off a lone array. `like` is the source's width and other columns."""
+    if not options.label_column and (like is None or _ONE_HOT in like[1]):
+        table = _decode_closing_one_hot(table)
     matrix = table.matrix
     if matrix is None or table.cells:
         return table
@@ -32,6 +39,28 @@ def unstack(table: Table, options: ReadOptions, like: tuple[int, list[str]] | No
     kept_names = matrix.column_names and tuple(columns[at] for at in kept)
     matrix = replace(matrix, values=matrix.values[:, kept], column_names=kept_names)
     return replace(table, cells=cells, matrix=matrix, has_header=bool(kept_names))
+
+
+def _decode_closing_one_hot(table: Table) -> Table:
+    """Nameless columns of 0 and 1 that end a row of fractions and add up to 1 are its label."""
+    if table.matrix is None and not table.has_header:
+        columns = (column.to_numpy() for column in reversed(table.cells.values()))
+    elif table.matrix is not None and not table.cells and not table.matrix.column_names:
+        columns = (column for column in table.matrix.values.T[::-1])
+    else:
+        return table
+    block = []
+    for column in columns:
+        if not (np.isin(column[:64], (0, 1)).all() and np.isin(column, (0, 1)).all()):
+            break
+        block.append(column)
+    if len(block) < 2 or shapes.is_whole(column) or (np.sum(block, axis=0) != 1).any():
+        return table
+    label = {_ONE_HOT: as_column(decode_one_hot(np.column_stack(block[::-1])))}
+    cells = dict(list(table.cells.items())[: -len(block)]) | label
+    matrix = table.matrix and replace(table.matrix, values=table.matrix.values[:, : -len(block)])
+    note = f"the last {len(block)} columns were decoded as one-hot labels."
+    return replace(table, cells=cells, matrix=matrix).noting(note)
 
 
 def _are_whole(matrix: Matrix, wanted: list[str]) -> bool:
