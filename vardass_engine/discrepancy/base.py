@@ -131,7 +131,9 @@ def weighted_sum(z: Tensor, weights: Tensor) -> Tensor:
 
 
 def _block_rows(x: Tensor) -> int:
-    return GPU_BLOCK_ROWS if x.is_cuda else CPU_BLOCK_ROWS
+    """The side of a block, which is smaller when it holds many stacked matrices."""
+    rows = GPU_BLOCK_ROWS if x.is_cuda else CPU_BLOCK_ROWS
+    return max(int(rows / x.shape[:-2].numel() ** 0.5), rows // 3)
 
 
 def _shares(weights: Array | None, features: Tensor) -> Tensor:

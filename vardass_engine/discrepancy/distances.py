@@ -11,9 +11,9 @@ def squared_distances(x: Tensor, y: Tensor) -> Tensor:
     """`‖x_i − y_j‖²` as one matrix product: `(..., n, d), (..., m, d) → (..., n, m)`."""
     # Without centring, a large common offset would cancel every digit of the result.
     centre = y.detach().mean(-2, keepdim=True)
-    x, y = x - centre, y - centre
-    x_norms, y_norms = x.square().sum(-1), y.square().sum(-1)
-    return (x @ (-2 * y).mT).add_(x_norms.unsqueeze(-1)).add_(y_norms.unsqueeze(-2)).relu_()
+    columns, column_norms = _centred_with_norms(y, centre)
+    rows, row_norms = (columns, column_norms) if x is y else _centred_with_norms(x, centre)
+    return torch.add(row_norms, rows @ columns.mT, alpha=-2).add_(column_norms.mT).relu_()
 
 
 def precise_squared_distances(x: Tensor, y: Tensor) -> Tensor:
@@ -40,10 +40,15 @@ def median_squared_distance(points: Tensor, max_rows: int) -> Tensor:
     return points.new_tensor([_median(one) for one in sets]).reshape(points.shape[:-2])
 
 
+def _centred_with_norms(x: Tensor, centre: Tensor) -> tuple[Tensor, Tensor]:
+    centred = x - centre
+    return centred, (centred * centred).sum(-1, keepdim=True)
+
+
 def _rounding_noise(x: Tensor, y: Tensor) -> Tensor:
     """The most that `squared_distances` leaves between equal rows: `(..., n, 1)`."""
-    centred = x.detach() - y.detach().mean(-2, keepdim=True)
-    return 64 * torch.finfo(x.dtype).eps * centred.square().sum(-1, keepdim=True)
+    _, norms = _centred_with_norms(x.detach(), y.detach().mean(-2, keepdim=True))
+    return 64 * torch.finfo(x.dtype).eps * norms
 
 
 def _median(points: Tensor) -> float:

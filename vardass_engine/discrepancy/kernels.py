@@ -11,7 +11,7 @@ from torch import Tensor
 
 from vardass_engine.discrepancy.base import Kernel, weighted_sum
 
-SMALLEST_EXPONENT = -80  # exp is many times slower where its result underflows
+SMALLEST_EXPONENT = -120  # of 2; arithmetic is many times slower where it underflows
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +60,8 @@ def _decays(ratios: Tensor, multipliers: tuple[float, ...]) -> Iterator[tuple[fl
     for wider, m in pairwise((math.inf, *multipliers)):
         if wider == 2 * m:  # halving the width squares the term, which is cheaper than an exp
             term = term * term
-        else:
-            term = (ratios * (-1 / m)).clamp_min_(SMALLEST_EXPONENT).exp_()
+        else:  # exp2 is the faster one in torch
+            term = (ratios * (-math.log2(math.e) / m)).clamp_min_(SMALLEST_EXPONENT).exp2_()
         yield m, term
 
 

@@ -21,7 +21,7 @@ from vardass_engine.tensors import Array
 
 KERNELS = ("gaussian", "laplacian", "linear", "polynomial")
 LOSS_BANDWIDTH_ROWS = 4096
-STRATA_BANDWIDTH_ROWS = 128  # a rough bandwidth costs strata a little variance, and never bias
+STRATA_BANDWIDTH_ROWS = 64  # a rough bandwidth costs strata a little variance, and never bias
 
 
 class MMD(Discrepancy):

@@ -26,8 +26,7 @@ class Stratified(Sampler):
         strata = stratify(features, self.k, discrepancy, self.method, rng, start=last)
         self._strata[side] = strata
         draws = [
-            shuffled_passes(rows.numpy(), len(rows), steps, rng)[:steps]
-            for rows in Strata(strata.labels.cpu()).members()
+            shuffled_passes(rows, len(rows), steps, rng)[:steps] for rows in strata.host_members()
         ]
         indices = torch.from_numpy(np.stack(draws, axis=1)).to(features.device)
         return Plan(indices, strata.weights.repeat(steps, 1), strata)

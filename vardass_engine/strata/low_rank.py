@@ -32,16 +32,31 @@ class LowRankMap:
         rank = min(rank, len(features))
         landmarks = features[np.argpartition(-priority, rank - 1)[:rank]]
         precise = landmarks.double()
-        gram = kernel(precise, precise)
-        scales = gram.diagonal().rsqrt().nan_to_num(posinf=0)
-        correlations = gram * scales * scales[:, None]
-        correlations.diagonal().fill_(1 + RIDGE)
+        correlations, scales = _correlations(kernel(precise, precise))
         factor = torch.linalg.cholesky(correlations)
         whitening = torch.linalg.solve_triangular(factor, scales.diag(), upper=False).T
         return cls(kernel, landmarks, whitening.to(features))
 
     def __call__(self, points: Tensor) -> Tensor:
         """`(n, d) → (n, r)`."""
-        values = GPU_BLOCK_VALUES if points.is_cuda else CPU_BLOCK_VALUES
-        blocks = points.split(values // len(self.landmarks))
+        blocks = self.blocks(points)
         return torch.cat([self.kernel(block, self.landmarks) @ self.whitening for block in blocks])
+
+    def blocks(self, points: Tensor) -> tuple[Tensor, ...]:
+        values = GPU_BLOCK_VALUES if points.is_cuda else CPU_BLOCK_VALUES
+        return points.split(values // len(self.landmarks))
+
+
+def exact_features(points: Tensor, kernel: Kernel) -> Tensor | None:
+    """`(n, n)` features with the kernel's own products, or None if rounding has spoilt those."""
+    gram = kernel(points, points).double()
+    factor, failed = torch.linalg.cholesky_ex(_correlations(gram)[0])
+    return None if failed else (factor * gram.diagonal().sqrt()[:, None]).to(points).contiguous()
+
+
+def _correlations(gram: Tensor) -> tuple[Tensor, Tensor]:
+    """The matrix scaled to a unit diagonal plus the ridge, and each row's factor."""
+    scales = gram.diagonal().rsqrt().nan_to_num(posinf=0)
+    correlations = gram * scales * scales[:, None]
+    correlations.diagonal().fill_(1 + RIDGE)
+    return correlations, scales

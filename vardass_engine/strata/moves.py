@@ -6,6 +6,7 @@ import numpy as np
 UNASSIGNED = -1
 MAX_SWEEPS = 30
 SETTLED = 0.03  # the share of points that may still move in the last sweep
+SAFE_MARGIN = 1.1  # a point whose other strata all cost this much more sits out the next sweep
 
 _compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
@@ -45,11 +46,13 @@ def move_until_settled(
         if labels[i] != UNASSIGNED:
             tally(i, labels[i], one)
 
+    resting = np.zeros(len(phi), np.bool_)
     for _ in range(MAX_SWEEPS):
         moved = 0
         for i in order:
             own = labels[i]
-            if own != UNASSIGNED and sizes[own] == 1:
+            if resting[i] or (own != UNASSIGNED and sizes[own] == 1):
+                resting[i] = False
                 continue
             _products(sums, phi[i], costs)
             for h in range(k):
@@ -57,10 +60,13 @@ def move_until_settled(
             best = max(own, 0)
             if own != UNASSIGNED:
                 costs[own] -= self_costs[i]
-            cheapest, cheaper = costs[best], 0
+            cheapest, cheaper, close = costs[best], 0, 0
+            safe = np.float32(SAFE_MARGIN) * cheapest
             # Counting vectorises and an argmin does not, and most points stay where they are.
             for h in range(k):
                 cheaper += costs[h] < cheapest
+                close += costs[h] < safe
+            resting[i] = close <= 1 and own != UNASSIGNED
             for h in range(k if cheaper else 0):
                 if costs[h] < cheapest:
                     best, cheapest = h, costs[h]

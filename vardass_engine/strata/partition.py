@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -25,3 +26,7 @@ class Strata:
     def members(self) -> tuple[Tensor, ...]:
         """The row numbers in each stratum."""
         return self.labels.argsort(stable=True).split(self.sizes.tolist())
+
+    def host_members(self) -> list[np.ndarray]:
+        """The same, as arrays on the CPU."""
+        return [rows.numpy() for rows in Strata(self.labels.cpu()).members()]

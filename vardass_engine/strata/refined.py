@@ -6,14 +6,15 @@ from torch import Tensor
 
 from vardass_engine.discrepancy import Kernel
 from vardass_engine.randomness import sample_rows
-from vardass_engine.strata.low_rank import LowRankMap
+from vardass_engine.strata.low_rank import LowRankMap, exact_features
 from vardass_engine.strata.moves import UNASSIGNED, move_until_settled
+from vardass_engine.strata.regrouping import merge_and_split
 from vardass_engine.strata.seeding import kmeans_plus_plus
 
+EXACT_ROWS = 384  # so few wide rows cost little more to map exactly than roughly
 FIT_ROWS = 20_000
 FIT_ROWS_PER_STRATUM = 128
 SEED_CANDIDATES = 2048
-ASSIGN_BLOCK_ROWS = 65_536
 
 
 def refined(
@@ -31,23 +32,20 @@ def refined(
     Args:
         start: labels of the same rows to continue from, such as the last rebuild's.
     """
+    rank = _rank(k, features.shape[1])
+    if len(features) <= max(rank, min(features.shape[1], EXACT_ROWS)):
+        phi = exact_features(features, kernel)
+        if phi is not None:
+            return _descend(phi, kernel.diagonal(features), k, rng, start)
+
     rows = sample_rows(len(features), max(FIT_ROWS, FIT_ROWS_PER_STRATUM * k), rng)
     if start is not None and len(rows) < len(features):
         rows = np.union1d(rows, np.unique(start, return_index=True)[1])  # keep every stratum
     sample = features if len(rows) == len(features) else features[rows]
     diagonal = kernel.diagonal(sample)
-    low_rank = LowRankMap.fit(sample, diagonal, kernel, _rank(k, features.shape[1]), rng)
+    low_rank = LowRankMap.fit(sample, diagonal, kernel, rank, rng)
     phi = low_rank(sample)
-
-    on_host = phi.float().cpu().numpy(), diagonal.float().cpu().numpy()
-    order = rng.permutation(len(rows))
-    if start is None:
-        fitted = _seed(phi, diagonal, order[: max(k, min(4 * k, SEED_CANDIDATES))], k, rng)
-        # Settling on a part first does the large early moves at a fraction of the price.
-        move_until_settled(*on_host, fitted, order[: max(len(rows) // 4, 8 * k)], k)
-    else:
-        fitted = start[rows]
-    move_until_settled(*on_host, fitted, order, k)
+    fitted = _descend(phi, diagonal, k, rng, None if start is None else start[rows])
     if sample is features:
         return fitted
     labels = _assign(features, low_rank, phi, diagonal, fitted, k)
@@ -55,9 +53,27 @@ def refined(
     return labels
 
 
+def _descend(
+    phi: Tensor, diagonal: Tensor, k: int, rng: np.random.Generator, start: np.ndarray | None
+) -> np.ndarray:
+    on_host = phi.float().cpu().numpy(), diagonal.float().cpu().numpy()
+    order = rng.permutation(len(phi))
+    if start is None:
+        labels = _seed(phi, diagonal, order[: max(k, min(4 * k, SEED_CANDIDATES))], k, rng)
+        # Settling on a part first does the large early moves at a fraction of the price.
+        move_until_settled(*on_host, labels, order[: max(len(order) // 4, 8 * k)], k)
+    else:
+        labels = start.copy()
+    move_until_settled(*on_host, labels, order, k)
+    if merge_and_split(*on_host, labels, k):
+        move_until_settled(*on_host, labels, order, k)
+    return labels
+
+
 def _rank(k: int, width: int) -> int:
     """Telling more strata apart takes more rank, and narrow features need less."""
-    return min(max((2 if width <= 32 else 4) * k, 64), 256)
+    per_stratum = 1.5 if width <= 32 else 3 if width <= 128 else 4
+    return min(max(int(per_stratum * k), 64), 256)
 
 
 def _seed(
@@ -79,7 +95,7 @@ def _assign(
     sizes, traces = members.sum(0), diagonal @ members
     pull = low_rank.whitening @ (phi.T @ members)  # κ(x, landmarks) @ pull = φ(x)·Σφ
     kernel, labels = low_rank.kernel, []
-    for block in features.split(ASSIGN_BLOCK_ROWS):
+    for block in low_rank.blocks(features):
         costs = traces.addmm(kernel(block, low_rank.landmarks), pull, alpha=-2)
         labels.append(costs.addr_(kernel.diagonal(block), sizes).argmin(1))
     return torch.cat(labels).cpu().numpy()

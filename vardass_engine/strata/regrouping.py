@@ -1,0 +1,57 @@
+"""An escape from the local minima of single moves, which cannot carry a stratum far."""
+
+import numba
+import numpy as np
+
+from vardass_engine.strata.moves import UNASSIGNED, move_until_settled
+
+
+def merge_and_split(phi: np.ndarray, diagonal: np.ndarray, labels: np.ndarray, k: int) -> bool:
+    """Merge two strata to split the costliest, for as long as that lowers the objective.
+
+    Edits `labels`, and returns whether it did.
+    """
+    costs, merge_costs = _costs(phi, diagonal, labels, k)
+    for done in range(k):
+        costliest = costs.argmax()
+        merge_costs[costliest] = merge_costs[:, costliest] = np.inf
+        kept, freed = divmod(merge_costs.argmin(), k)
+        if not 0 <= merge_costs[kept, freed] < costs[costliest]:
+            return done > 0
+        members = np.flatnonzero(labels == costliest)
+        members = members[np.argsort(-diagonal[members])]  # so that an outlier starts its own part
+        parts = np.full(len(labels), UNASSIGNED)
+        move_until_settled(phi, diagonal, parts, members, 2)
+        trial = np.where(parts == 1, freed, np.where(labels == freed, kept, labels))
+        before = costs.sum()
+        costs, merge_costs = _costs(phi, diagonal, trial, k)
+        if costs.sum() >= before or freed not in trial:
+            return done > 0
+        labels[:] = trial
+    return True
+
+
+def _costs(
+    phi: np.ndarray, diagonal: np.ndarray, labels: np.ndarray, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """`Σ d²_ij` over the pairs within each stratum, `(k,)`, and between each two, `(k, k)`."""
+    sums, squares = _totals(phi, labels, k)
+    sizes, traces = np.bincount(labels, minlength=k), np.bincount(labels, diagonal, k)
+    # einsum keeps off BLAS, whose threads would compete with torch's.
+    between = np.outer(sizes, traces) + np.outer(traces, sizes) - 2 * np.einsum("hr,gr", sums, sums)
+    within = (between.diagonal() / 2 - (traces - squares)) * (sizes > 1)
+    np.fill_diagonal(between, np.inf)
+    return within, between
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _totals(phi: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """`Σ φ_i` and `Σ ‖φ_i‖²` of each stratum."""
+    sums, squares = np.zeros((k, phi.shape[1])), np.zeros(k)
+    for i, h in enumerate(labels):
+        square = np.float32(0)
+        for column in range(phi.shape[1]):
+            sums[h, column] += phi[i, column]
+            square += phi[i, column] * phi[i, column]
+        squares[h] += square
+    return sums, squares
