@@ -1,17 +1,22 @@
 """Refined strata against Algorithm 1 for variance, and against scikit-learn's KMeans for time.
 
 Every method gets the same standardised float32 features and the same seeds. Variance is the exact
-objective, averaged over the seeds. The timed methods take turns; each seed keeps its best time,
-and those are averaged. Timed calls get an unfitted loss, so that ours pays for its bandwidth.
+objective, averaged over the seeds. The timed methods take turns, each keeps its best time for each
+seed, and those are averaged. Timed calls get an unfitted loss, so that ours pays for its bandwidth.
+Several threads need an idle machine. One thread is timed by its CPU time, which a busy one spares.
 """
 
 import argparse
+import os
 import time
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import torch
 from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
 
 from vardass_engine.data.files.loading import load_dataset
 from vardass_engine.data.preparation import Preparation
@@ -71,14 +76,16 @@ def variance_ratios(features: np.ndarray, k: int, loss: Discrepancy, seeds: int)
 
 
 def milliseconds(calls: list[Callable[[int], object]], seeds: int, repeats: int) -> np.ndarray:
-    seconds = np.empty((repeats, len(calls), seeds))
-    for repeat, at in np.ndindex(repeats, len(calls)):
-        time.sleep(SETTLE_SECONDS)
+    best = np.full((len(calls), seeds), np.inf)
+    threaded = torch.get_num_threads() > 1
+    clock = time.perf_counter if threaded else time.process_time
+    for _, at in product(range(repeats), range(len(calls))):
+        time.sleep(SETTLE_SECONDS * threaded)
         for seed in range(seeds):
-            start = time.perf_counter()
+            start = clock()
             calls[at](seed)
-            seconds[repeat, at, seed] = time.perf_counter() - start
-    return 1000 * seconds.min(0).mean(1)
+            best[at, seed] = min(best[at, seed], clock() - start)
+    return 1000 * best.mean(1)
 
 
 def measure(features: np.ndarray, k: int, seeds: int, repeats: int) -> list[np.ndarray]:
@@ -102,8 +109,11 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--sizes", nargs="+", type=int, default=[16, 64])
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--threads", type=int, default=os.cpu_count())
     options = parser.parse_args()
+    torch.set_num_threads(options.threads)
+    threadpool_limits(options.threads)
 
     print(f"Pairs are {' / '.join(DISCREPANCIES).upper()}.\n")
     print(f"| {' | '.join(COLUMNS)} |\n{'| --- ' * len(COLUMNS)}|")

@@ -14,6 +14,7 @@ from vardass_engine.strata.partition import Strata
 # Sets are measured together where padding adds at most this share of the largest, or these rows.
 PADDING_SHARE = 0.3
 PADDING_ROWS = 40
+GROUP_VALUES = 2**20  # the most feature values in a group of several sets
 
 
 def spread(points: Tensor, kernel: Kernel, max_rows: int | None = None) -> Tensor:
@@ -42,20 +43,20 @@ def spreads(
         rng = stream(0, "spread")
         sets = [rows[sample_rows(len(rows), max_rows, rng)] for rows in sets]
     used, values = np.array([len(rows) for rows in sets]), np.zeros(len(sets))
-    for group in _of_similar_size(used):
+    for group in _of_similar_size(used, GROUP_VALUES // features.shape[1]):
         values[group] = _padded_spreads(features, [sets[h] for h in group], kernel)
     # The spread of m rows has the expectation (1 − 1/m) / (1 − 1/n) times that of all n.
     correction = (1 - 1 / sizes) / (1 - 1 / used.clip(2))
     return torch.from_numpy(values * correction).to(features.device)
 
 
-def _of_similar_size(sizes: np.ndarray) -> Iterator[np.ndarray]:
+def _of_similar_size(sizes: np.ndarray, max_rows: int) -> Iterator[np.ndarray]:
     rest = np.argsort(-sizes)
     while len(rest):
         largest = sizes[rest[0]]
         near = sizes[rest] >= largest - max(PADDING_SHARE * largest, PADDING_ROWS)
-        yield rest[near]
-        rest = rest[~near]
+        group, rest = np.split(rest, [min(near.sum(), max(max_rows // largest, 1))])
+        yield group
 
 
 def _padded_spreads(features: Tensor, sets: list[np.ndarray], kernel: Kernel) -> np.ndarray:
