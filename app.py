@@ -5,6 +5,7 @@ import streamlit as st
 from pages.widgets import thumbnails, warmup, workspace
 from pages.widgets.text import show_refusal
 from vardass_engine.paths import ASSETS
+from vardass_engine.threads import share_cores
 
 PAGES = {
     "Data": "database",
@@ -28,5 +29,6 @@ def main() -> None:
     warmup.load_engine_in_background()
 
 
+share_cores()
 # With a plain script, a deep link on a cold server would skip `main`.
 app = st.App(main, routes=[thumbnails.ROUTE], on_script_error=show_refusal)

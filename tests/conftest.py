@@ -1,6 +1,12 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import vardass_engine as ve
+from vardass_engine.threads import share_cores
+
+share_cores()
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -19,3 +25,14 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the real data folder is not beside this checkout")
     return SHARED
+
+
+@pytest.fixture
+def clusters():
+    """Three classes in a source and a shifted target, small enough to train on at once."""
+    rng = np.random.default_rng(0)
+    labels = [np.arange(rows) % 3 for rows in (90, 70)]
+    source, target = (rng.normal(size=(len(own), 5)) + 3 * np.eye(5)[own] for own in labels)
+    return ve.make_dataset(
+        10 * source + 100, 10 * target + 108, source_labels=labels[0], target_labels=labels[1]
+    )

@@ -17,9 +17,6 @@ from typing import Any
 
 from vardass_engine.errors import InputError
 
-# Threads that spin while they wait are many times slower whenever another core is busy.
-_ENVIRONMENT = {"OMP_WAIT_POLICY": "passive"}
-
 
 class WorkerError(RuntimeError):
     """A job raised an error, or its process ended."""
@@ -49,7 +46,7 @@ class Worker:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     text=True,
-                    env=_ENVIRONMENT | os.environ | search,
+                    env=os.environ | search,
                     start_new_session=True,  # Ctrl-C is for the parent
                 )
             return self._process

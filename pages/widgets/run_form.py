@@ -11,7 +11,7 @@ from pages.widgets.workspace import Workspace
 from vardass_engine.data.domain import PIXELS
 from vardass_engine.models.architecture import MLP, SMALL_CNN
 from vardass_engine.runs.folder import Run
-from vardass_engine.training.config import BACKBONE, Config, configure, settings_of
+from vardass_engine.training.config import BACKBONE, Config, configure
 
 
 def run_settings(space: Workspace, runs: list[Run]) -> tuple[dict[str, Any], Path | None]:
@@ -48,7 +48,7 @@ def run_settings(space: Workspace, runs: list[Run]) -> tuple[dict[str, Any], Pat
         for field in fields(Config):
             if field.name not in {*settings, *unused}:
                 ask(field.name)
-    return settings | space.preparation, start
+    return space.preparation | settings, start
 
 
 def _networks(space: Workspace) -> tuple[str, ...]:
@@ -76,4 +76,4 @@ def _start(space: Workspace, runs: list[Run]) -> Path | None:
 def _fixed_by(start: Path) -> dict[str, Any]:
     from vardass_engine.training.model_file import load_model
 
-    return settings_of(load_model(start).architecture)
+    return load_model(start).settings

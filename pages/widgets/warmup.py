@@ -1,11 +1,7 @@
 """Loading torch and the compiled strata code while the user reads the first page."""
 
-import os
 import threading
 from functools import cache
-
-# Threads that spin while they wait are many times slower whenever a worker is busy.
-os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 
 @cache

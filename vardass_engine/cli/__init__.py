@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from vardass_engine.errors import ChoiceNeededError, InputError
+from vardass_engine.threads import share_cores
 
 COMMANDS = ("app", "inspect", "strata", "variance", "compare", "predict")
 
@@ -23,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv)
+    share_cores()
     try:
         arguments.run(arguments)
     except ChoiceNeededError as error:

@@ -75,6 +75,4 @@ def model_file(name: str) -> Path:
     from vardass_engine.runs.folder import Run
 
     path = Path(name).expanduser()
-    if (path / "run.json").is_file():
-        return Run(path).model_file()
-    return path if path.exists() or path.suffix else Run.open(name).model_file()
+    return path if path.suffix and not path.is_dir() else Run.open(name).model_file()

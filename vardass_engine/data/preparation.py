@@ -17,6 +17,7 @@ BLOCK_VALUES = 2**20  # the work is in float64, a block at a time, to spare memo
 class Preparation:
     """`(row / its norm − shift) · factor`, with a shift and a factor for each side."""
 
+    standardise: str
     row_norm: str
     shifts: dict[str, np.ndarray]  # side → (d,) float64
     factors: dict[str, np.ndarray]
@@ -36,7 +37,7 @@ class Preparation:
             width = sides["source"].shape[1]
             scalings = dict.fromkeys(sides, (np.zeros(width), np.ones(width)))
         shifts, factors = ({side: pair[i] for side, pair in scalings.items()} for i in (0, 1))
-        return cls(row_norm, shifts, factors)
+        return cls(standardise, row_norm, shifts, factors)
 
     def apply(self, features: np.ndarray, side: str) -> np.ndarray:
         """`(n, d)` of any numeric type → `(n, d)` float32."""

@@ -1,11 +1,11 @@
 """A run as its folder holds it. A live run and a finished one are read in the same way."""
 
 import json
-import re
 import secrets
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -57,12 +57,12 @@ class Run:
         return run
 
     @classmethod
-    def open(cls, name: str) -> Self:
-        """The stored run with this folder name."""
-        folder = home("runs") / name
-        if not re.fullmatch(r"[\w-]+", name) or not (folder / "run.json").is_file():
-            raise InputError(f"There is no run named {name!r}.")
-        return cls(folder)
+    def open(cls, run: str | PathLike[str]) -> Self:
+        """A run by its folder, or by that folder's name among the stored runs."""
+        for folder in (home("runs") / run, Path(run).expanduser()):
+            if (folder / "run.json").is_file():
+                return cls(folder)
+        raise InputError(f"There is no run named {str(run)!r}.")
 
     @property
     def name(self) -> str:

@@ -10,7 +10,7 @@ from vardass_engine.data.builtin import digits
 from vardass_engine.data.domain import Dataset
 from vardass_engine.data.store import open_dataset, save_dataset
 from vardass_engine.runs.folder import Run, Status
-from vardass_engine.training.config import configure, settings_of
+from vardass_engine.training.config import configure
 from vardass_engine.training.requirements import target_to_adapt_to
 from vardass_engine.worker import Worker
 
@@ -66,7 +66,7 @@ def _create(data_hash: str, settings: dict[str, Any], start: str | PathLike[str]
     from vardass_engine.training.model_file import load_model, save_model
 
     model = load_model(start).for_dataset(dataset)
-    config = configure(**settings | settings_of(model.architecture))
+    config = configure(**settings | model.settings)
     run = Run.create(data_hash, dataset.name, config)
     save_model(model, run.start_file)
     return run

@@ -6,7 +6,7 @@ from typing import Any
 
 from vardass_engine.data.preparation import ROW_NORMS, STANDARDISATIONS
 from vardass_engine.errors import InputError
-from vardass_engine.models.architecture import MLP, SMALL_CNN, Architecture
+from vardass_engine.models.architecture import MLP, SMALL_CNN
 from vardass_engine.sampling import BASELINE, SAMPLERS
 from vardass_engine.settings import check_settings, setting
 from vardass_engine.strata import METHODS
@@ -118,13 +118,3 @@ def configure(**settings: Any) -> Config:
         if resolve_device(chosen.device).type == "cpu":
             defaults |= CPU_BACKBONE_DEFAULTS
     return Config(**defaults | settings)
-
-
-def settings_of(architecture: Architecture) -> dict[str, Any]:
-    """The settings that a model fixes when training continues from it."""
-    return {
-        "network": BACKBONE if architecture.has_backbone else architecture.encoder,
-        "input_size": architecture.inputs if architecture.takes_images else None,
-        "hidden": architecture.hidden,
-        "bottleneck": architecture.bottleneck,
-    }

@@ -1,7 +1,7 @@
 """One trained network, with all that it needs to be applied to new rows."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ from vardass_engine.models.image_stack import make_stack
 from vardass_engine.models.stack import ALL, Stack
 from vardass_engine.models.weights import Weights
 from vardass_engine.tensors import resolve_device
+from vardass_engine.training.config import BACKBONE
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,19 @@ class Model:
     @property
     def class_names(self) -> tuple[str, ...]:
         return self.classes or tuple(map(str, range(self.architecture.classes)))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What it fixes of a Config when training continues from it."""
+        shape, preparation = self.architecture, self.preparation
+        return {
+            "network": BACKBONE if shape.has_backbone else shape.encoder,
+            "input_size": shape.inputs if shape.takes_images else None,
+            "hidden": shape.hidden,
+            "bottleneck": shape.bottleneck,
+            "standardise": preparation.standardise if preparation else "none",
+            "row_norm": preparation.row_norm if preparation else "none",
+        }
 
     def inputs(self, domain: Domain, side: str, rows: np.ndarray | slice = ALL) -> Tensor:
         """What the network takes: the images, or the features matched by name and prepared."""

@@ -32,6 +32,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "architecture": asdict(model.architecture),
         "classes": model.classes,
         "feature_names": model.feature_names,
+        "standardise": preparation and preparation.standardise,
         "row_norm": preparation and preparation.row_norm,
         "embedding": model.embedding and asdict(model.embedding),
     }
@@ -67,7 +68,7 @@ def _described(tensors: Weights, about: dict[str, Any]) -> Model:
             {side: tensors.pop(f"preparation.{side}.{part}").numpy() for side in _SIDES}
             for part in ("shift", "factor")
         )
-        preparation = Preparation(about["row_norm"], shifts, factors)
+        preparation = Preparation(about["standardise"], about["row_norm"], shifts, factors)
     return Model(
         Architecture(**about["architecture"]),
         tensors,
