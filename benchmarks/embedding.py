@@ -2,6 +2,7 @@
 
 The rivals get the images already unzipped, and return features only. Ours reads the zip, hashes
 it, keeps thumbnails and fills an empty cache. Each builds its model inside the timing.
+On a busy machine, set OMP_NUM_THREADS=1 and read the CPU times.
 """
 
 import argparse
@@ -38,6 +39,11 @@ def ours(archive: Path, name: str, home: Path | None = None) -> np.ndarray:
         return load_dataset(archive, images=ImageOptions(name), device="cpu").source.features
 
 
+def clocks() -> np.ndarray:
+    """Wall time, and the CPU time of this process and its finished workers."""
+    return np.array([time.perf_counter(), sum(os.times()[:4])])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("zip", type=Path, help="images as domain/class/image, in one domain")
@@ -56,20 +62,22 @@ def main() -> None:
             "load_dataset, cached": partial(embed, Path(scratch, "home")),
         }
         expected = contenders["load_dataset, cached"]()  # also downloads the weights
-        seconds: dict[str, list[float]] = {name: [] for name in contenders}
+        spent: dict[str, list[np.ndarray]] = {name: [] for name in contenders}
         differences = {}
         for _ in range(arguments.rounds):
             for name, contender in contenders.items():
-                start = time.perf_counter()
+                start = clocks()
                 features = contender()
-                seconds[name].append(time.perf_counter() - start)
+                spent[name].append(clocks() - start)
                 differences[name] = np.abs(features - expected).max() / np.abs(expected).max()
 
     print(f"{len(expected)} images, {arguments.backbone}, {torch.get_num_threads()} CPU threads")
-    print(f"{'':36}{'best s':>8}{'worst s':>9}{'÷ ours':>8}{'largest difference':>20}")
-    for name, times in seconds.items():
-        ratio = min(times) / min(seconds["load_dataset"])
-        print(f"{name:36}{min(times):8.2f}{max(times):9.2f}{ratio:8.2f}{differences[name]:20.0e}")
+    print(f"{'best round':36}{'wall s':>8}{'÷ ours':>8}{'CPU s':>8}{'÷ ours':>8}{'difference':>12}")
+    best = {name: np.min(rounds, axis=0) for name, rounds in spent.items()}
+    for name, seconds in best.items():
+        pairs = zip(seconds, seconds / best["load_dataset"], strict=True)
+        figures = "".join(f"{value:8.2f}{ratio:8.2f}" for value, ratio in pairs)
+        print(f"{name:36}{figures}{differences[name]:12.0e}")
 
 
 if __name__ == "__main__":
