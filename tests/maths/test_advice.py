@@ -69,6 +69,11 @@ def test_a_small_gain_on_raw_inputs_points_to_trained_features():
     assert "trained features" not in recommend(curves_with(1.1), 16).caveat
 
 
+def test_rounding_under_far_too_wide_a_kernel_is_no_gain():
+    curves = variance_curves(dense.clusters(300, 4, 0).float(), None, MMD([1e5]), [16])
+    assert recommend(curves, 16).level == "none"
+
+
 @pytest.mark.parametrize("features", [np.ones((50, 3)), np.eye(10)], ids=["equal", "few"])
 def test_rows_without_variance_need_no_strata(features):
     advice = recommend(variance_curves(features, None, MMD(), [16]), 16)

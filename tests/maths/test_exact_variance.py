@@ -55,6 +55,13 @@ def test_a_batch_of_every_row_has_no_variance():
     assert stratified_variance(FEATURES, Strata(torch.arange(9)), CORAL()) == 0
 
 
+@every_loss
+def test_equal_rows_have_exactly_no_variance(loss):
+    same, strata = torch.full((700, 8), 0.7), Strata(torch.arange(700) % 3)
+    assert uniform_variance(same, 3, loss.build()) == 0
+    assert stratified_variance(same, strata, loss.build()) == 0
+
+
 def test_estimates_from_a_few_rows_are_unbiased():
     features, mmd, rng = dense.clusters(40, 3, 0), MMD([2.0]), np.random.default_rng(0)
     labels = stratify(features, 3, mmd).labels

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from vardass_engine.discrepancy import Kernel
-from vardass_engine.errors import require_count
+from vardass_engine.errors import InputError, require_count
 from vardass_engine.randomness import sample_rows, stream
 from vardass_engine.strata.partition import Strata
 
@@ -15,6 +15,13 @@ from vardass_engine.strata.partition import Strata
 PADDING_SHARE = 0.3
 PADDING_ROWS = 40
 GROUP_VALUES = 2**20  # the most feature values in a group of several sets
+LARGEST_DIAGONAL = 1e32  # so that sums over a stratum still fit in float32
+
+
+def checked_diagonal(diagonal: Tensor) -> Tensor:
+    if not diagonal.max() < LARGEST_DIAGONAL:
+        raise InputError("The features are so large that this loss overflows. Standardise them.")
+    return diagonal
 
 
 def spread(points: Tensor, kernel: Kernel, max_rows: int | None = None) -> Tensor:
@@ -67,8 +74,9 @@ def _padded_spreads(features: Tensor, sets: list[np.ndarray], kernel: Kernel) ->
     points = features.index_select(0, torch.from_numpy(padded.ravel()).to(features.device))
     points = points.unflatten(0, padded.shape)
     weights = torch.from_numpy((places < sizes) / sizes).to(features)
-    mean_diagonal = (kernel.diagonal(points) * weights).sum(-1)
+    mean_diagonal = (checked_diagonal(kernel.diagonal(points)) * weights).sum(-1)
     difference = mean_diagonal - kernel.embedding_norm(points, weights)
-    # Between equal rows the difference is rounding noise, whose ratios would pass for gains.
+    # Rows that the kernel sees as equal leave rounding noise, whose ratios would pass for gains.
     noise = 16 * torch.finfo(features.dtype).eps * mean_diagonal
-    return (difference * (difference > noise)).cpu().numpy()
+    varies = (points - points[:, :1]).abs_().amax((1, 2)) > 0
+    return (difference * ((difference > noise) & varies)).cpu().numpy()

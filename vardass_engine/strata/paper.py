@@ -7,6 +7,7 @@ from torch import Tensor
 
 from vardass_engine.discrepancy import Kernel
 from vardass_engine.errors import InputError
+from vardass_engine.strata.objective import checked_diagonal
 from vardass_engine.strata.seeding import kmeans_plus_plus
 
 MAX_ROWS = 20_000  # a 1.6 GB kernel matrix
@@ -33,8 +34,8 @@ def kernel_kmeans(
             f"{len(features):,}. The refined method has no such limit."
         )
     gram = _gram(features, kernel)
+    diagonal = checked_diagonal(gram.diagonal())
     seeds = kmeans_plus_plus(gram.cpu().numpy(), k, rng)
-    diagonal = gram.diagonal()
     distances = _on_host(diagonal[:, None] + diagonal[seeds] - 2 * gram[:, seeds])
     best_cost, best, stalled = np.inf, np.zeros(len(features), np.int64), 0
     for _ in range(MAX_ROUNDS):

@@ -8,6 +8,7 @@ from vardass_engine.discrepancy import Kernel
 from vardass_engine.randomness import sample_rows
 from vardass_engine.strata.low_rank import LowRankMap, exact_features
 from vardass_engine.strata.moves import UNASSIGNED, move_until_settled
+from vardass_engine.strata.objective import checked_diagonal
 from vardass_engine.strata.regrouping import merge_and_split
 from vardass_engine.strata.seeding import kmeans_plus_plus
 
@@ -36,13 +37,13 @@ def refined(
     if len(features) <= max(rank, min(features.shape[1], EXACT_ROWS)):
         phi = exact_features(features, kernel)
         if phi is not None:
-            return _descend(phi, kernel.diagonal(features), k, rng, start)
+            return _descend(phi, checked_diagonal(kernel.diagonal(features)), k, rng, start)
 
     rows = sample_rows(len(features), max(FIT_ROWS, FIT_ROWS_PER_STRATUM * k), rng)
     if start is not None and len(rows) < len(features):
         rows = np.union1d(rows, np.unique(start, return_index=True)[1])  # keep every stratum
     sample = features if len(rows) == len(features) else features[rows]
-    diagonal = kernel.diagonal(sample)
+    diagonal = checked_diagonal(kernel.diagonal(sample))
     low_rank = LowRankMap.fit(sample, diagonal, kernel, rank, rng)
     phi = low_rank(sample)
     fitted = _descend(phi, diagonal, k, rng, None if start is None else start[rows])
