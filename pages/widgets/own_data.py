@@ -36,11 +36,13 @@ def load_own(*, by_path: bool) -> None:
         "source": ask("Source", "source", help=_ACCEPTED),
         "target": ask("Target (labels are optional)", "target", help=_ACCEPTED),
     }
+    prefix = _corrections_prefix(files["source"])
     actions, outcome = st.container(horizontal=True), st.container()
     with st.expander("Correct how files are read"):
-        options = _read_options()
-        files["source_labels"] = ask("Source labels, if in a file of their own", "source_labels")
-        files["target_labels"] = ask("Target labels, if in a file of their own", "target_labels")
+        options = _read_options(prefix)
+        for side in ("source", "target"):
+            label = f"{side.capitalize()} labels, if in a file of their own"
+            files[f"{side}_labels"] = ask(label, f"{prefix}{side}_labels")
     with st.expander("Images"):
         weights = ask(
             "Local backbone weights", "backbone_weights", help="Safetensors or a state dict."
@@ -59,7 +61,7 @@ def load_own(*, by_path: bool) -> None:
     with outcome:
         if st.session_state.pop("load.again", False) or clicked:
             _load(files, options, images)
-        _show_problem(files)
+        _show_problem(files, prefix)
 
 
 def _paths(label: str, key: str, help: str | None = None) -> list[Path]:
@@ -70,7 +72,17 @@ def _paths(label: str, key: str, help: str | None = None) -> list[Path]:
     return [Path(path) for part in typed.split(";") if (path := part.strip().strip("\"'"))]
 
 
-def _read_options() -> ReadOptions:
+def _corrections_prefix(source: list[Path]) -> str:
+    """A key prefix that changes with the source, since corrections could misread other files."""
+    corrected, turn = st.session_state.get("load.corrected", ([], 0))
+    turn += bool(corrected) and not {file.name for file in corrected} <= {
+        file.name for file in source
+    }
+    st.session_state["load.corrected"] = source, turn
+    return f"read.{turn}."
+
+
+def _read_options(prefix: str) -> ReadOptions:
     dataset = workspace.current().dataset
     columns = [column.name for column in dataset.columns]
     domains = {
@@ -84,7 +96,7 @@ def _read_options() -> ReadOptions:
     with st.grid(2):
         values = {
             name: setting_widget(
-                ReadOptions, name, f"read.{name}", suggestions=offers.get(name.split("_")[-1])
+                ReadOptions, name, prefix + name, suggestions=offers.get(name.split("_")[-1])
             )
             for name in _READ_FIELDS
         }
@@ -112,7 +124,7 @@ def _load(files: dict[str, Any], options: ReadOptions, images: ImageOptions) -> 
         st.rerun()
 
 
-def _show_problem(files: dict[str, Any]) -> None:
+def _show_problem(files: dict[str, Any], prefix: str) -> None:
     failed_files, error = st.session_state.get("load.problem", (None, None))
     if failed_files != files:
         return
@@ -123,7 +135,7 @@ def _show_problem(files: dict[str, Any]) -> None:
         answer = ask(title(error.option), error.choices, key=f"answer.{error.option}")
 
         def accept() -> None:
-            key = f"read.{error.option}"
+            key = prefix + error.option
             earlier = st.session_state[key] if error.option == "ignore_columns" else []
             st.session_state[key] = [*dict.fromkeys([*earlier, *answer])] if several else answer
             st.session_state["load.again"] = True

@@ -1,6 +1,7 @@
 """Starting the real app, and using it in Chromium as a person would."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -24,7 +25,7 @@ _IDLE = """() => {
     if (document.querySelector(busy)) window.busyAt = performance.now();
     return performance.now() - window.busyAt > 350;
 }"""
-expect.set_options(timeout=PATIENCE // 4)
+expect.set_options(timeout=PATIENCE // 6)
 
 
 def find_chromium(playwright):
@@ -55,7 +56,7 @@ def serving(home):
 class App:
     def __init__(self, page, address):
         self.page, self.address = page, address
-        page.set_default_timeout(PATIENCE // 4)
+        page.set_default_timeout(PATIENCE // 6)
 
     def open(self, path=""):
         self.page.goto(f"{self.address}/{path}")
@@ -85,8 +86,11 @@ class App:
     def sees(self, text, timeout=None):
         expect(self.page.get_by_text(text).first).to_be_visible(timeout=timeout)
 
+    def button(self, name):
+        return self.page.get_by_role("button", name=re.compile(rf"\b{name}\b")).first
+
     def click(self, name):
-        self.page.get_by_role("button", name=name).first.click()
+        self.button(name).click()
         self.settle()
 
     def choose(self, name):
@@ -95,7 +99,10 @@ class App:
         self.settle()
 
     def select(self, label, option, nth=0):
-        self.page.get_by_role("combobox", name=label).locator("visible=true").nth(nth).click()
+        box = self.page.get_by_role("combobox", name=label).locator("visible=true").nth(nth)
+        box.scroll_into_view_if_needed()  # a scroll would close the list
+        self.settle()
+        box.click()
         self.page.get_by_role("option", name=option).first.click()
         self.settle()
 
@@ -122,7 +129,7 @@ class App:
         self.upload("source", source)
         if target:
             self.upload("target", target)
-        self.click("input Load")
+        self.click("Load")
 
     def train(self, **settings):
         """Start a comparison, with settings from the More popover."""
@@ -131,11 +138,11 @@ class App:
             for name, value in settings.items():
                 self.type(name.capitalize(), value)
             self.dismiss()
-        self.page.get_by_role("button", name="Run comparison").click()
+        self.button("Run comparison").click()
 
     def download(self, name):
         with self.page.expect_download() as started:
-            self.page.get_by_role("button", name=name).first.click()
+            self.button(name).click()
         return started.value.path()
 
     def canvas(self, nth=0):

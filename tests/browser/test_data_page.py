@@ -27,15 +27,17 @@ def test_a_bad_cell_is_named_and_the_earlier_data_stays_until_it_is_answered(app
     app.sees("119 rows × 6 features")
 
 
-def test_a_role_is_corrected_after_a_page_switch(app, two_files):
+def test_a_correction_works_after_a_page_switch_and_spares_the_next_file(app, two_files):
     app.open()
     app.load(*two_files)
     app.go("Strata")
     app.go("Data")
     app.page.get_by_text("Correct how files are read").click()
     app.select("Label column", "site")
-    app.click("input Load")
+    app.click("Load")
     app.sees("150 rows × 6 features, 2 classes")
+    app.load(two_files[1], two_files[0])
+    app.sees("120 rows × 6 features, 3 classes")
 
 
 def test_one_unlabelled_set_from_a_path_can_be_explored_but_not_trained(app, two_files):
@@ -43,7 +45,7 @@ def test_one_unlabelled_set_from_a_path_can_be_explored_but_not_trained(app, two
     app.open()
     app.choose("Local path")
     app.type("Source", two_files[0])
-    app.click("input Load")
+    app.click("Load")
     app.sees("150 rows × 6 features, no labels")
     app.go("Strata")
     app.choose("Draw a minibatch")

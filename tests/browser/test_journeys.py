@@ -42,13 +42,21 @@ def test_two_files_become_a_map_and_a_verdict(app, two_files):
     app.load(*two_files)
     app.sees("150 rows × 6 features, 3 classes")
     app.go("Strata")
-    app.sees("PCA stands in")
-    assert np.ptp(app.picture().astype(int), axis=2).max() > 100  # coloured points
     app.sees("UMAP map, showing all 270 rows", PATIENCE)
     app.go("Train")
     app.train(steps=100)
     expect(app.lead).to_contain_text(VERDICT)
     app.sees("8 seeds and 36 held-out target rows")
+
+
+def test_pca_stands_in_while_umap_loads(visit, home, two_files):
+    with serving(home) as address:
+        app = visit(address)
+        app.open()
+        app.load(*two_files)
+        app.go("Strata")
+        app.sees("PCA stands in")
+        assert np.ptp(app.picture().astype(int), axis=2).max() > 100  # coloured points
 
 
 def test_the_review_files_become_a_map_and_a_verdict(app, shared):
@@ -99,7 +107,7 @@ def test_an_exported_model_predicts_the_same_once_uploaded(app, two_files, tmp_p
     app.settle()
     before = pd.read_csv(app.download("Target predictions"))
     model = tmp_path / "model.safetensors"
-    model.write_bytes(app.download("download Model").read_bytes())
+    model.write_bytes(app.download("Model").read_bytes())
     app.go("Data")
     app.page.get_by_text("Your own model").click()
     app.upload("model", model)

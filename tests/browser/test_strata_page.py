@@ -49,7 +49,7 @@ def test_a_click_in_the_table_lights_that_stratum(strata):
 
 def test_brushed_halves_add_up_to_every_row(strata):
     exported = []
-    for start, end in (((0.002, 0.002), (0.5, 1.02)), ((0.99, 0.002), (0.5, 1.02))):
+    for start, end in (((0.015, 0.02), (0.5, 1.02)), ((0.98, 0.02), (0.5, 1.02))):
         strata.drag(start, end)
         expect(strata.details).to_contain_text("drawn in the region")
         exported.append(pd.read_csv(strata.download("Export")))
@@ -81,7 +81,7 @@ def test_each_colouring_draws_a_different_map(app, two_files):
     app.open()
     app.load(*two_files)
     app.go("Strata")
-    app.click("map Map")
+    app.click("Map")
     app.choose("PCA")
     app.dismiss()
     app.select("Features", "Briefly trained")
@@ -128,7 +128,7 @@ def test_umap_settings_fit_a_new_map(app, two_files):
     app.go("Strata")
     app.sees("UMAP map", PATIENCE)
     before = app.picture()
-    app.click("map Map")
+    app.click("Map")
     app.type("Neighbours", 4)
     app.type("Min distance", 0.8)
     app.select("Metric", "cosine")
