@@ -40,16 +40,14 @@ def against_uniforms_best(run: Run) -> None:
         marks(run, "stratified"), marks(best, "uniform"), split.groups[split.test]
     )
     scores = ", ".join(f"{r.config.lambda_:g}: {accuracy(r, 'uniform'):.1f}" for r in sweep)
-    print(
-        f"Uniform by λ: {scores}. Stratified at λ = {run.config.lambda_:g} against the best: {lead}."
-    )
+    print(f"Uniform by λ: {scores}.")
+    print(f"Stratified at λ = {run.config.lambda_:g} against the best of them: {lead}.")
 
 
 def main() -> None:
     for loss in LAMBDAS:
-        print(
-            f"\n| {loss} | source-only | uniform | stratified | difference | verdict | variance | time |"
-        )
+        print("\n|", loss, "| source-only | uniform | stratified | difference | verdict", end="")
+        print(" | variance | time |")
         runs = {}
         for pair in DIGIT_PAIRS:
             run = runs[pair] = ve.compare(ve.digits(pair), discrepancy=loss)

@@ -29,7 +29,7 @@ class Features:
 
 
 def feature_choice(space: Workspace) -> str:
-    names = {INPUTS: "Frozen backbone" if space.dataset.embedding else "Inputs"}
+    names = {INPUTS: "Frozen backbone" if space.dataset.frozen_backbone else "Inputs"}
     if can_train(space.dataset):
         names[BRIEF] = "Briefly trained"
     if space.model_file:
@@ -57,8 +57,8 @@ def feature_choice(space: Workspace) -> str:
 def chosen_features(space: Workspace, choice: str) -> Features:
     """For a run, this adds a row of widgets that pick its checkpoint."""
     if choice == INPUTS:
-        embedding = space.dataset.embedding
-        words = f"frozen {embedding.backbone} features" if embedding else "the inputs"
+        backbone = space.dataset.frozen_backbone
+        words = f"frozen {backbone} features" if backbone else "the inputs"
         return Features(_inputs(space.data_hash, **space.preparation), words)
     if choice == BRIEF:
         training, view = _brief(space.data_hash, **space.preparation)

@@ -10,7 +10,7 @@ from pages.widgets import thumbnails
 from pages.widgets.drawing import draw
 from pages.widgets.text import aside, heading
 from vardass_engine.charts.classes import class_balance
-from vardass_engine.data.domain import PIXELS, UNLABELLED, Dataset, Domain
+from vardass_engine.data.domain import UNLABELLED, Dataset, Domain
 from vardass_engine.data.files.names import counted
 
 EXAMPLES = 10
@@ -34,8 +34,6 @@ def preview(dataset: Dataset, data_hash: str) -> None:
         start += len(domain)
     if any(domain.classes for domain in dataset.domains.values()):
         draw(class_balance(dataset), "Class balance of each domain", "strip")
-    if (embedding := dataset.embedding) and embedding.backbone != PIXELS:
-        aside(f"Features are from a frozen {embedding.backbone} at {embedding.image_size} pixels.")
     if dataset.notes:
         aside(*dataset.notes)
     if dataset.columns:

@@ -8,7 +8,6 @@ import streamlit as st
 
 from pages.widgets.fields import setting_widget
 from pages.widgets.workspace import Workspace
-from vardass_engine.data.domain import PIXELS
 from vardass_engine.models.architecture import MLP, SMALL_CNN
 from vardass_engine.runs.folder import Run
 from vardass_engine.training.config import BACKBONE, Config, configure
@@ -55,8 +54,7 @@ def _networks(space: Workspace) -> tuple[str, ...]:
     dataset = space.dataset
     if dataset.source.images is None:
         return (MLP,)
-    has_backbone = dataset.embedding is not None and dataset.embedding.backbone != PIXELS
-    return (MLP, SMALL_CNN, BACKBONE) if has_backbone else (MLP, SMALL_CNN)
+    return (MLP, SMALL_CNN, BACKBONE) if dataset.frozen_backbone else (MLP, SMALL_CNN)
 
 
 def _start(space: Workspace, runs: list[Run]) -> Path | None:

@@ -68,14 +68,12 @@ def show_curves(run: Run | None, config: Config, dataset: Dataset) -> None:
                 continue
             arms = config.samplers if metric == "variance" else config.arms
             draw(curve(metrics, metric, arms, config.steps), f"{words[0]} by step", "curve")
-    frozen = dataset.embedding and config.network == MLP
-    aside(
-        f"Lines are means over {config.seeds} seeds; bands run from the lowest seed to the highest."
-        * (config.seeds > 1),
-        f"The {dataset.embedding.backbone} backbone is frozen."
-        if frozen and dataset.embedding
-        else "",
-    )
+    notes = []
+    if config.seeds > 1:
+        notes += [f"Lines are means over {config.seeds} seeds, in a band from lowest to highest."]
+    if dataset.frozen_backbone and config.network == MLP:
+        notes += [f"The {dataset.frozen_backbone} backbone is frozen."]
+    aside(*notes)
 
 
 def show_results(run: Run) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from vardass_engine.data.files.loading import read_text_table
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 
@@ -227,12 +226,3 @@ def test_options_are_checked(load, clean):
         load(clean, bad_cells="skip")
     with pytest.raises(InputError, match="Unknown encoding"):
         load(clean, encoding="latin-99")
-
-
-def test_text_table_keeps_the_row_numbers(tmp_path):
-    (tmp_path / "a.csv").write_text("path;label\n a.png ;cat\n\nb.png;\n")
-    table = read_text_table(tmp_path / "a.csv")
-    assert table.to_dict("index") == {
-        2: {"path": "a.png", "label": "cat"},
-        4: {"path": "b.png", "label": ""},
-    }

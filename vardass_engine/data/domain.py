@@ -81,6 +81,12 @@ class Dataset:
         return {side: domain for side, domain in sides.items() if domain is not None}
 
     @property
+    def frozen_backbone(self) -> str | None:
+        """The network whose outputs the features are, if they came from one."""
+        backbone = self.embedding.backbone if self.embedding else PIXELS
+        return None if backbone == PIXELS else backbone
+
+    @property
     def name(self) -> str:
         return " → ".join(domain.name for domain in self.domains.values())
 

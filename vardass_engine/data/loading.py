@@ -1,13 +1,11 @@
 """The one way in for a user's data, be it feature files or images."""
 
-import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from vardass_engine.data.domain import Dataset, Embedding
 from vardass_engine.data.files import loading as feature_files
 from vardass_engine.data.files import readers
-from vardass_engine.data.files.loading import FilePath, Files
+from vardass_engine.data.files.loading import FilePath, Files, as_paths
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.images.collection import IMAGE_SUFFIXES, ZIP, holds_images
 from vardass_engine.data.images.options import ImageOptions
@@ -39,9 +37,9 @@ def load_dataset(
     Raises InputError for input that can't be used, and ChoiceNeededError for ambiguous input.
     """
     report = progress or (lambda text, share: None)
-    sides = [_paths(source) + _paths(source_labels), _paths(target) + _paths(target_labels)]
+    sides = [as_paths(source) + as_paths(source_labels), as_paths(target) + as_paths(target_labels)]
     paths = sides[0] + sides[1]
-    if not _paths(source):
+    if not as_paths(source):
         raise InputError("No source file was given.")
     if not any(map(holds_images, paths)):
         report("Reading files", 0.0)
@@ -69,9 +67,4 @@ def load_dataset(
 
 
 def _has_manifest(source: Files, target: Files, options: ReadOptions) -> bool:
-    return any(is_manifest(path, options) for path in _paths(source) + _paths(target))
-
-
-def _paths(files: Files) -> list[Path]:
-    listed = [files] if isinstance(files, str | os.PathLike) else files or ()
-    return [Path(file).expanduser() for file in listed]
+    return any(is_manifest(path, options) for path in as_paths(source) + as_paths(target))

@@ -1,6 +1,5 @@
 """Reading a user's weights without running any code from the file."""
 
-import hashlib
 from pathlib import Path
 
 import torch
@@ -10,7 +9,7 @@ from torch import Tensor
 
 from vardass_engine.errors import InputError
 from vardass_engine.paths import home
-from vardass_engine.storage import replacing
+from vardass_engine.storage import file_fingerprint, replacing
 
 Weights = dict[str, Tensor]
 _WRAPPERS = ("state_dict", "model_state_dict", "model")
@@ -48,8 +47,7 @@ def write_weights(path: Path, weights: Weights, metadata: dict[str, str] | None 
 def store_backbone_weights(path: Path) -> str:
     """Keep a copy under its hash, so that runs and models can name it after the file is gone."""
     weights, _ = read_weights(path)
-    with path.open("rb") as file:
-        key = hashlib.file_digest(file, "sha256").hexdigest()[:24]
+    key = file_fingerprint(path)
     write_weights(home("backbones") / f"{key}.safetensors", weights)
     return key
 

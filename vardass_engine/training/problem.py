@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from vardass_engine.data.domain import PIXELS, Dataset
+from vardass_engine.data.domain import Dataset
 from vardass_engine.data.files.names import listing
 from vardass_engine.data.preparation import Preparation
 from vardass_engine.data.split import Split
@@ -88,6 +88,6 @@ def _front(dataset: Dataset, config: Config) -> tuple[str, int]:
         raise InputError(f"The {config.network} network takes images, and this data has none.")
     if config.network == SMALL_CNN:
         return SMALL_CNN, config.input_size or min(images.shape[1], CNN_SIDE)
-    if embedding is None or embedding.backbone == PIXELS:
+    if embedding is None or not dataset.frozen_backbone:
         raise InputError("Only images that were loaded with a backbone can fine-tune one.")
     return embedding.backbone, config.input_size or embedding.image_size

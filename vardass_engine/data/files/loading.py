@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from vardass_engine.data.domain import Column, Dataset
 from vardass_engine.data.files.extraction import Part, extract
@@ -15,11 +14,8 @@ from vardass_engine.data.files.options import NONE, ReadOptions
 from vardass_engine.data.files.orientation import follow_first, transposed
 from vardass_engine.data.files.readers import libsvm, read_tables
 from vardass_engine.data.files.sides import arrange
-from vardass_engine.data.files.table import Table, as_text
+from vardass_engine.data.files.table import Table
 from vardass_engine.errors import ChoiceNeededError, InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FilePath = str | os.PathLike[str]
 Files = FilePath | Sequence[FilePath] | None
@@ -47,8 +43,8 @@ def load_dataset(
         source_files, target_files = source_files + target_files, []
     if target_labels and not target_files:
         raise InputError("Target labels were given without a target file.")
-    sources = _with_labels(source_files, _paths(source_labels), options)
-    targets = _with_labels(target_files, _paths(target_labels), options)
+    sources = _with_labels(source_files, as_paths(source_labels), options)
+    targets = _with_labels(target_files, as_paths(target_labels), options)
     tables = follow_first(libsvm.share_width(sources + targets), options)
     _require_columns(tables, options)
 
@@ -62,22 +58,13 @@ def load_dataset(
     return dataset
 
 
-def read_text_table(path: FilePath, options: ReadOptions = _DEFAULTS) -> "pd.DataFrame":
-    """A table's cells as stripped text, blank where missing, indexed by the file's row numbers."""
-    import pandas as pd
-
-    table = read_tables(Path(path), options)[0]
-    cells = {name: as_text(column) for name, column in table.cells.items()}
-    return pd.DataFrame(cells, index=[table.row_number(row) for row in range(len(table))])
-
-
-def _paths(files: Files) -> list[Path]:
+def as_paths(files: Files) -> list[Path]:
     listed = [files] if isinstance(files, str | os.PathLike) else files or ()
     return [Path(file).expanduser() for file in listed]
 
 
 def _read(files: Files, options: ReadOptions) -> _Read:
-    found = [(path, table) for path in _paths(files) for table in read_tables(path, options)]
+    found = [(path, table) for path in as_paths(files) for table in read_tables(path, options)]
     if options.samples_in != "columns":
         return found
     # The readers of arrays have turned theirs already.
