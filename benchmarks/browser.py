@@ -31,9 +31,9 @@ class Stopwatch:
         """Time the enclosed action until the page shows `pattern` and, if `idle`, is all drawn."""
         start = time.perf_counter()
         yield
-        self.page.wait_for_function(_SHOWS, arg=pattern, timeout=600_000)
+        self.page.wait_for_function(_SHOWS, arg=pattern)
         if idle:
-            self.page.wait_for_function(_IDLE, timeout=600_000)
+            self.page.wait_for_function(_IDLE)
         self.page.evaluate(_PAINTED)
         self.seconds.setdefault(name, []).append(time.perf_counter() - start)
 
@@ -49,8 +49,8 @@ class Stopwatch:
             self.app.settle()
 
     def clicks(self, name: str) -> None:
-        place = self.app.a_point()
         for _ in range(5):
+            place = self.app.a_point()
             self.page.mouse.move(*place)
             self.page.wait_for_timeout(400)
             with self.until(name, "Most typical"):

@@ -24,9 +24,10 @@ def addresses(data_hash: str, rows: Iterable[int]) -> list[str]:
 
 
 def gallery(title: str, rows: "pd.DataFrame") -> str:
-    """HTML for rows as their pictures, ten to a line, or else as their ids."""
+    """HTML for rows as their pictures, ten to a line, or else as the ids of the first half."""
     items = []
-    for row in rows.to_dict("records"):
+    shown = len(rows) if "image" in rows else max(len(rows) // 2, 5)
+    for row in rows[:shown].to_dict("records"):
         name = escape(" · ".join(filter(None, [row["id"], row.get("label")])))
         picture = f'<img src="{row.get("image")}" title="{name}" alt="{name}">'
         items.append(picture if "image" in row else f'<span title="{name}">{name}</span>')
