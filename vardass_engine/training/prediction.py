@@ -47,8 +47,9 @@ def load_rows(
 ) -> Domain:
     """New rows, with images embedded as the model's were. Of two domains, those of `side`."""
     embedding = model.embedding
-    if model.architecture.takes_images and embedding is None:  # trained on the built-in digits
-        embedding = Embedding(PIXELS, model.architecture.inputs)
+    if model.architecture.takes_images:  # it needs the same crops, but no frozen backbone
+        side_pixels = embedding.image_size if embedding else model.architecture.inputs
+        embedding = Embedding(PIXELS, side_pixels)
     dataset = load_dataset(
         files, options=options, embedding=embedding, device=device, progress=progress, min_rows=1
     )
