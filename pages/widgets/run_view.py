@@ -13,8 +13,6 @@ from vardass_engine.models.architecture import MLP
 from vardass_engine.runs.folder import METRICS, Run, Status
 from vardass_engine.training.config import Config
 
-_KEPT = "The curves so far are kept."
-
 
 def state_the_finding(run: Run, status: Status) -> None:
     if status.is_live:
@@ -29,7 +27,7 @@ def state_the_finding(run: Run, status: Status) -> None:
     elif status.state == "failed":
         lead("The run failed.", status.error or "")
     else:
-        lead(f"The run was interrupted at step {status.step:,}, when its app was closed.", _KEPT)
+        lead(f"The run was interrupted at step {status.step:,}.", "Its curves so far are kept.")
 
 
 def show_progress(run: Run) -> None:

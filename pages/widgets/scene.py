@@ -47,7 +47,10 @@ class Scene:
         drawn, rows = len(self.projection.points), len(self.rows)
         if drawn == rows:
             return f"{self.projection.words}, showing all {rows:,} rows."
-        return f"{self.projection.words}, showing {drawn:,} of {rows:,} rows; statistics use all."
+        use = (
+            "and statistics use all" if self.strata.is_exact else "use all; variances are estimated"
+        )
+        return f"{self.projection.words}, showing {drawn:,} of {rows:,} rows. Strata {use}."
 
     def described(self, rows: np.ndarray) -> pd.DataFrame:
         """What a tooltip or a gallery shows of some rows."""

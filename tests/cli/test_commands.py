@@ -73,6 +73,18 @@ def test_predict_takes_one_new_row_and_never_overwrites_unasked(vardass, files, 
     assert one["confidence"] == pytest.approx(whole["confidence"][7], abs=1e-5)
 
 
+def test_predict_keeps_every_row_and_every_feature_that_the_model_knows(vardass, files, tmp_path):
+    tables = [pd.read_csv(file).assign(flag=lambda t: t.index % 2) for file in files]
+    both = pd.concat(tables, keys=["north", "south"], names=["domain"]).reset_index(level=0)
+    both.to_csv(files[0], index=False)
+    run = vardass("compare", files[0], "--steps", 30, "--seeds", 1, "--json")["run"]
+    whole = pd.read_csv(StringIO(vardass("predict", run, files[0])))
+    assert whole["domain"].value_counts().to_dict() == {"source": 90, "target": 70}
+    tables[1].drop(columns="label").to_csv(files[1], index=False)  # `flag` now looks like a label
+    alone = pd.read_csv(StringIO(vardass("predict", run, files[1])))
+    assert alone["confidence"].tolist() == pytest.approx(whole["confidence"][90:].tolist())
+
+
 def test_strata_writes_each_rows_stratum_and_its_share(vardass, files):
     table = pd.read_csv(StringIO(vardass("strata", *files, "--batch-size", 6)))
     assert list(table) == ["domain", "id", "stratum", "weight", "label"]

@@ -6,11 +6,14 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
+from vardass_engine.charts.colours import GREY
+
 TABLE = alt.NamedData("table")
 _COMPACT = {
     "padding": {"top": 4, "right": 4, "bottom": 2, "left": 2},
     "config": {
         "axis": {"labelPadding": 5, "titlePadding": 7, "titleFontSize": 12},
+        "scale": {"invalid": {"color": {"value": GREY}}},  # a missing value hides no row
         "legend": {"labelFontSize": 13, "padding": 0, "offset": 8, "symbolOpacity": 1},
     },
 }

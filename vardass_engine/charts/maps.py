@@ -15,7 +15,6 @@ from vardass_engine.projection.neighbours import nearest
 
 PICK, BRUSH = "pick", "brush"
 NO_VALUE = "(none)"
-LEGEND_ENTRIES = 24
 _SHAPES = {"source": "circle", "target": "triangle-up"}
 _FIXED = {NO_VALUE: GREY, "right": "#9db4c9", "wrong": "#e0454b", **DOMAINS}
 
@@ -34,7 +33,7 @@ class Colouring:
             return alt.Color("colour:Q", scale=scale, legend=alt.Legend(title=self.title))
         if not self.names:
             return alt.Color("colour:N", scale=None)
-        colours = [_FIXED.get(n, CATEGORIES[i % len(CATEGORIES)]) for i, n in enumerate(self.names)]
+        colours = [_FIXED.get(n, CATEGORIES[i]) for i, n in enumerate(self.names)]
         scale = alt.Scale(domain=list(self.names), range=colours)
         legend = alt.Legend(title=self.title, symbolOpacity=1, labelLimit=110)
         return alt.Color("colour:N", scale=scale, legend=legend)
@@ -45,7 +44,7 @@ def colour_by(title: str, values: pd.Series, points: np.ndarray) -> tuple[Colour
     if pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values):
         return Colouring(title, numeric=True), values.to_numpy(float)
     texts = values.fillna("").astype(str).replace("", NO_VALUE)
-    if texts.nunique() > LEGEND_ENTRIES:
+    if texts.nunique() > len(CATEGORIES):
         return Colouring(), distinct_colours(pd.factorize(texts)[0], points)
     return Colouring(title, tuple(sorted(texts.unique(), key=class_order))), texts.to_numpy()
 

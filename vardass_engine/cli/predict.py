@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--side",
         choices=("source", "target"),
         default="target",
-        help="The domain that the rows are from, and the one to take from a file that has both.",
+        help="Whose per-domain scaling to use, unless the files hold both sides.",
     )
     add_out_arguments(parser)
     add_settings(parser, Config, "running", only=["device"])
@@ -24,11 +24,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from vardass_engine.data.rows import by_domain
     from vardass_engine.training.model_file import load_model
     from vardass_engine.training.prediction import load_rows, predict
 
     require_free(arguments.out, arguments.force)
     model, device = load_model(model_file(arguments.model)), arguments.device or "auto"
     options = ReadOptions(**given(arguments, ReadOptions))
-    rows = load_rows(model, arguments.files, arguments.side, options, device, show_progress)
-    write_table(predict(model, rows, arguments.side, device), arguments.out)
+    dataset = load_rows(model, arguments.files, options, device, show_progress)
+    if dataset.target is None:
+        table = predict(model, dataset.source, arguments.side, device)
+    else:
+        table = by_domain(
+            {s: predict(model, rows, s, device) for s, rows in dataset.domains.items()}
+        )
+    write_table(table, arguments.out)

@@ -16,8 +16,7 @@ from vardass_engine.strata.objective import stratum_variances
 from vardass_engine.variance.exact import uniform_variance
 
 DRAWS = 300
-# Past these, a spread is estimated without bias from a sample.
-STRATUM_ROWS, DOMAIN_ROWS = 1024, 4096
+EXACT_MULTIPLE = 4  # one batch size is measured, so more rows are affordable than for a curve
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +42,11 @@ class Stratification:
             plans[side] = sampler.plan(features, discrepancy, DRAWS, side)
             own = plans[side].strata
             assert own is not None
-            variances = stratum_variances(features, own, discrepancy.kernel(features), STRATUM_ROWS)
-            uniform += uniform_variance(features, k, discrepancy, max_rows=DOMAIN_ROWS)
+            limit = _exact_rows(discrepancy)
+            stratum_limit = None if len(features) <= limit else discrepancy.reference_rows
+            kernel = discrepancy.kernel(features)
+            variances = stratum_variances(features, own, kernel, stratum_limit)
+            uniform += uniform_variance(features, k, discrepancy, max_rows=limit)
             numbers.append(own.labels.numpy() + sum(map(len, tables)))
             columns = {
                 "stratum": [f"{side[0].upper()}{h + 1}" for h in range(len(variances))],
@@ -63,6 +65,11 @@ class Stratification:
         return float(self.table["variance"].sum())
 
     @property
+    def is_exact(self) -> bool:
+        """If not, variances are unbiased estimates from samples of the rows."""
+        return max(map(len, self.view.sides.values())) <= _exact_rows(self.discrepancy)
+
+    @property
     def shares(self) -> np.ndarray:
         """Each stratum's share of the variance."""
         return self.table["variance"].to_numpy() / (self.variance or 1)
@@ -79,11 +86,18 @@ class Stratification:
         members = self.members(stratum)
         kernel = self.discrepancy.kernel(self.view.sides[self.table["domain"][stratum]])
         points = torch.from_numpy(self.view.features[members])
-        reference = points[sample_rows(len(points), STRATUM_ROWS // 2, stream(0, "typical"))]
-        closeness = torch.cat([kernel(block, reference).mean(1) for block in points.split(512)])
+        reference = points[
+            sample_rows(len(points), self.discrepancy.reference_rows, stream(0, "typical"))
+        ]
+        shares = reference.new_full((len(reference),), 1 / len(reference))
+        closeness = kernel.embedding_products(points, reference, shares)
         return members[(kernel.diagonal(points) - 2 * closeness).argsort(stable=True).numpy()]
 
     def assignments(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The dataset's row table, with each row's stratum and that stratum's weight."""
         own = self.table.loc[self.of_row, ["stratum", "weight"]].reset_index(drop=True)
         return pd.concat([rows[["domain", "id"]], own, rows.drop(columns=["domain", "id"])], axis=1)
+
+
+def _exact_rows(discrepancy: Discrepancy) -> int:
+    return EXACT_MULTIPLE * discrepancy.reference_rows

@@ -66,8 +66,7 @@ def _descend(
     else:
         labels = start.copy()
     move_until_settled(*on_host, labels, order, k)
-    if merge_and_split(*on_host, labels, k):
-        move_until_settled(*on_host, labels, order, k)
+    merge_and_split(*on_host, labels, order, k)
     return labels
 
 

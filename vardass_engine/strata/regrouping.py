@@ -5,30 +5,34 @@ import numpy as np
 
 from vardass_engine.strata.moves import UNASSIGNED, move_until_settled
 
+# A merger may cost this many times the costliest stratum, since the moves win much of it back.
+PROMISING = 1.3
 
-def merge_and_split(phi: np.ndarray, diagonal: np.ndarray, labels: np.ndarray, k: int) -> bool:
-    """Merge two strata to split the costliest, for as long as that lowers the objective.
 
-    Edits `labels`, and returns whether it did.
-    """
+def merge_and_split(
+    phi: np.ndarray, diagonal: np.ndarray, labels: np.ndarray, order: np.ndarray, k: int
+) -> None:
+    """Merge two strata, split the costliest and settle again, while that improves `labels`."""
     costs, merge_costs = _costs(phi, diagonal, labels, k)
-    for done in range(k):
+    for _ in range(k):
         costliest = costs.argmax()
         merge_costs[costliest] = merge_costs[:, costliest] = np.inf
         kept, freed = divmod(merge_costs.argmin(), k)
-        if not 0 <= merge_costs[kept, freed] < costs[costliest]:
-            return done > 0
+        if not 0 <= merge_costs[kept, freed] < PROMISING * costs[costliest]:
+            return
         members = np.flatnonzero(labels == costliest)
         members = members[np.argsort(-diagonal[members])]  # so that an outlier starts its own part
         parts = np.full(len(labels), UNASSIGNED)
         move_until_settled(phi, diagonal, parts, members, 2)
         trial = np.where(parts == 1, freed, np.where(labels == freed, kept, labels))
+        if freed not in trial:
+            return
+        move_until_settled(phi, diagonal, trial, order, k)
         before = costs.sum()
         costs, merge_costs = _costs(phi, diagonal, trial, k)
-        if costs.sum() >= before or freed not in trial:
-            return done > 0
+        if costs.sum() >= before:
+            return
         labels[:] = trial
-    return True
 
 
 def _costs(

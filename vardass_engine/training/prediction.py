@@ -1,17 +1,19 @@
 """Applying a saved model to rows."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 
 import numpy as np
 import pandas as pd
 
-from vardass_engine.data.domain import PIXELS, Domain, Embedding
+from vardass_engine.data.domain import PIXELS, Dataset, Domain, Embedding
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.in_memory import make_domain
 from vardass_engine.data.loading import load_dataset
 from vardass_engine.data.rows import row_table
-from vardass_engine.errors import require_known
+from vardass_engine.errors import ChoiceNeededError, require_known
 from vardass_engine.training.model import Model
 from vardass_engine.training.model_file import load_model
 
@@ -40,17 +42,23 @@ def predict(
 def load_rows(
     model: Model,
     files: Sequence[str | PathLike[str]],
-    side: str,
     options: ReadOptions,
     device: str,
     progress: Callable[[str, float], None],
-) -> Domain:
-    """New rows, with images embedded as the model's were. Of two domains, those of `side`."""
+) -> Dataset:
+    """New rows, with the model's own feature columns, or with images treated as its were."""
     embedding = model.embedding
     if model.architecture.takes_images:  # it needs the same crops, but no frozen backbone
-        side_pixels = embedding.image_size if embedding else model.architecture.inputs
-        embedding = Embedding(PIXELS, side_pixels)
-    dataset = load_dataset(
-        files, options=options, embedding=embedding, device=device, progress=progress, min_rows=1
+        pixels = embedding.image_size if embedding else model.architecture.inputs
+        embedding = Embedding(PIXELS, pixels)
+    load = partial(
+        load_dataset, files, embedding=embedding, device=device, progress=progress, min_rows=1
     )
-    return dataset.domains.get(side, dataset.source)
+    if model.feature_names and not options.feature_columns:
+        # Naming them keeps a feature that looks like an id or a label from being taken for one.
+        try:
+            return load(options=replace(options, feature_columns=model.feature_names))
+        except ChoiceNeededError as error:
+            if error.option != "feature_columns":
+                raise
+    return load(options=options)
