@@ -151,7 +151,7 @@ def _strata_table(state: Explorer, scene: Scene) -> None:
             "share": st.column_config.NumberColumn(
                 "Variance", width=68, format="%.1f%%", help="Its share of a batch's variance."
             ),
-            "class": column("Class", width=66, help="The commonest class."),
+            "class": column("Class", width=66, help="The commonest class, after its share."),
         },
     )
 

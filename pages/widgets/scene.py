@@ -40,7 +40,7 @@ class Scene:
         labels = self.rows["label"].replace(UNLABELLED, None)
         shares = labels.groupby(self.strata.of_row).value_counts(normalize=True)
         first = shares.groupby(level=0).head(1).items()
-        return pd.Series({stratum: f"{label} ({share:.0%})" for (stratum, label), share in first})
+        return pd.Series({stratum: f"{share:.0%} · {label}" for (stratum, label), share in first})
 
     @property
     def caption(self) -> str:

@@ -17,7 +17,8 @@ def heading(title: str, *details: str) -> None:
 
 
 def aside(*sentences: str) -> None:
-    st.html(_paragraph("aside", *sentences))
+    if any(sentences):
+        st.html(_paragraph("aside", *sentences))
 
 
 def notice(title: str, *details: str) -> None:

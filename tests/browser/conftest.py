@@ -29,7 +29,9 @@ def visit(browser):
     context, requests = browser.new_context(viewport={"width": 1440, "height": 900}), []
     context.on("request", lambda request: requests.append(request.url))
     yield lambda address: App(context.new_page(), address)
+    tracebacks = [page.get_by_test_id("stException").all_inner_texts() for page in context.pages]
     context.close()
+    assert not any(tracebacks)
     assert [url for url in requests if not url.startswith(("http://127.0.0.1", "blob:"))] == []
 
 

@@ -123,6 +123,7 @@ def test_an_exported_model_predicts_the_same_once_uploaded(app, two_files, tmp_p
     app.dismiss()
     app.train(steps=10, seeds=1)
     expect(app.lead).to_contain_text("it needs at least 5 seeds")
+    app.settle()
 
 
 def test_zips_of_images_get_thumbnails_and_train_a_cnn(app, tmp_path):

@@ -49,7 +49,7 @@ def test_a_click_in_the_table_lights_that_stratum(strata):
 
 def test_brushed_halves_add_up_to_every_row(strata):
     exported = []
-    for start, end in (((0.015, 0.02), (0.5, 1.02)), ((0.98, 0.02), (0.5, 1.02))):
+    for start, end in (((0.015, 0.07), (0.5, 1.02)), ((0.98, 0.07), (0.5, 1.02))):
         strata.drag(start, end)
         expect(strata.details).to_contain_text("drawn in the region")
         exported.append(pd.read_csv(strata.download("Export")))

@@ -81,7 +81,7 @@ def _point_map(
     colouring: Colouring, tips: tuple[str, ...], sides: tuple[str, ...], size: float, live: bool
 ) -> alt.TopLevelMixin:
     shapes = alt.Scale(domain=list(sides), range=[_SHAPES[side] for side in sides])
-    key = alt.Legend(title=None, orient="top-left", symbolFillColor=GREY, symbolOpacity=1, offset=4)
+    key = alt.Legend(title=None, orient="top", symbolFillColor=GREY, symbolOpacity=1, offset=4)
     points = (
         alt.Chart(TABLE)
         .mark_point(

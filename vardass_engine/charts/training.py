@@ -5,7 +5,7 @@ from functools import lru_cache
 import altair as alt
 import pandas as pd
 
-from vardass_engine.charts.colours import arm_colour
+from vardass_engine.charts.colours import GREY, arm_colour
 from vardass_engine.charts.figure import TABLE, Figure, log_axis
 
 _AXES = {
@@ -20,7 +20,8 @@ def curve(metrics: pd.DataFrame, metric: str, arms: tuple[str, ...], steps: int)
     if metric == "discrepancy":
         values = values[values[metric] > 0]
     table = values.groupby(["arm", "step"])[metric].agg(["mean", "min", "max"]).reset_index()
-    return Figure(_chart(metric, arms, steps), {"table": table})
+    hint = pd.DataFrame({"step": [steps / 2], "text": ["Draws live during a run"]})
+    return Figure(_chart(metric, arms, steps), {"table": table, "hint": hint[: int(table.empty)]})
 
 
 @lru_cache(maxsize=32)
@@ -50,4 +51,5 @@ def _chart(metric: str, arms: tuple[str, ...], steps: int) -> alt.TopLevelMixin:
             *(alt.Tooltip(f"{name}:Q", format=exact) for name in ("mean", "min", "max")),
         ],
     )
-    return alt.layer(band, line, tips)
+    hint = alt.Chart(alt.NamedData("hint")).mark_text(color=GREY, size=14)
+    return alt.layer(band, line, tips, hint.encode(x="step:Q", text="text:N"))
