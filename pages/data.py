@@ -38,7 +38,7 @@ with choosing:
     origin = st.segmented_control(
         "Data from",
         origins,
-        default=origins[0],
+        default="Upload" if dataset.columns else "Built-in",
         required=True,
         key="origin",
         label_visibility="collapsed",

@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.widgets import run_view, workspace
 from pages.widgets.run_form import run_settings
-from pages.widgets.text import lead
+from pages.widgets.text import lead, refusal
 from vardass_engine.errors import InputError
 from vardass_engine.runs.folder import stored_runs
 from vardass_engine.runs.starting import launch, trainer_process
@@ -24,13 +24,25 @@ trainer_process.warm()
 
 runs = {run.name: run for run in stored_runs(space.data_hash)}
 live = next((run for run in runs.values() if run.status().is_live), None)
-finding = st.container()
-with st.container(horizontal=True, vertical_alignment="bottom"):
+finding, toolbar = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
+with toolbar:
     settings, start = run_settings(space, list(runs.values()))
-    config = configure(**settings)
+try:
+    config, valid = configure(**settings), True
+except InputError as error:
+    config, valid = configure(), False
+    refusal(error)
+run_view.offer_to_stop_others(space.data_hash)
+with toolbar:
     if live:
         st.button("Stop", icon=":material/stop:", on_click=live.stop, width=165)
-    elif st.button("Run comparison", type="primary", icon=":material/play_arrow:", width=165):
+    elif st.button(
+        "Run comparison",
+        type="primary",
+        icon=":material/play_arrow:",
+        width=165,
+        disabled=not valid,
+    ):
         launch(space.data_hash, start, **settings)
         st.rerun()
     run = live

@@ -77,6 +77,6 @@ def _class_mix(scene: Scene, rows: np.ndarray) -> str:
     if "label" not in scene.rows:
         return ""
     shares = scene.rows["label"].iloc[rows].replace("", None).value_counts(normalize=True)
-    parts = [f"{name} ({share:.0%})" for name, share in shares[:CLASSES].items()]
-    rest = f" and {len(shares) - CLASSES} more" if len(shares) > CLASSES else ""
+    parts = [f"{name} ({share:.0%})" for name, share in shares[shares > 0.005][:CLASSES].items()]
+    rest = f" and {len(shares) - len(parts)} more" if len(shares) > len(parts) else ""
     return f"Classes: {', '.join(parts)}{rest}." if parts else ""

@@ -10,8 +10,9 @@ from pages.widgets import details
 from pages.widgets.drawing import draw
 from pages.widgets.scene import Scene, colour_name
 from pages.widgets.text import aside
-from vardass_engine.charts.maps import BRUSH, PICK, point_map
+from vardass_engine.charts.maps import BRUSH, PICK, Colouring, point_map
 from vardass_engine.exploring.selection import neighbours_of, search, within
+from vardass_engine.exploring.stratification import Stratification
 
 NEIGHBOURS = 10
 
@@ -21,7 +22,7 @@ class Focus:
     """At most one of these is set."""
 
     row: int | None = None
-    stratum: str | None = None
+    stratum: tuple[Stratification, int] | None = None  # a number means nothing in other strata
     rows: np.ndarray | None = None
     words: str = ""  # how `rows` were picked
 
@@ -55,7 +56,8 @@ def explore(scene: Scene) -> None:
     state = st.session_state.get("explorer")
     if state is None or state.data_hash != scene.data_hash:
         state = st.session_state["explorer"] = Explorer(scene.data_hash)
-    listing, canvas, panel = st.columns([10, 22, 13])
+        st.session_state["search"] = ""
+    listing, canvas, panel = st.columns([11, 22, 13])
     with listing:
         by = st.selectbox(
             "Colour by",
@@ -73,6 +75,7 @@ def explore(scene: Scene) -> None:
             placeholder="Search by id or label",
             icon=":material/search:",
             label_visibility="collapsed",
+            persist_state="session",
             on_change=_search,
             args=(state, scene),
         )
@@ -92,14 +95,16 @@ def explore(scene: Scene) -> None:
                 on_select=lambda: _on_map(state, scene),
                 selection_mode=[PICK, BRUSH],
             )
-        aside(scene.caption)
+        named = by == "stratum" or colouring != Colouring()
+        aside(scene.caption, "" if named else "There are too many values for a legend.")
 
 
 def _show_focus(state: Explorer, scene: Scene) -> tuple[np.ndarray, dict[int, float]]:
     """Describe the focus, and return the rows to keep lit and the ring sizes of those to mark."""
     focus, strata, marked = state.focus, scene.strata, {}
-    numbers = {name: number for number, name in enumerate(strata.table["stratum"])}
-    stratum = numbers.get(focus.stratum) if focus.row is None else int(strata.of_row[focus.row])
+    stratum = None if focus.row is None else int(strata.of_row[focus.row])
+    if focus.stratum and focus.stratum[0] is strata:
+        stratum = focus.stratum[1]
     rows = focus.rows if stratum is None else strata.members(stratum)
     if rows is None:
         details.of_nothing()
@@ -127,14 +132,14 @@ def _show_focus(state: Explorer, scene: Scene) -> tuple[np.ndarray, dict[int, fl
 
 
 def _strata_table(state: Explorer, scene: Scene) -> None:
-    strata, key = scene.strata, state.key("table")
+    strata, key = scene.strata, f"{state.key('table')}.{id(scene.strata)}"
     table = strata.table[["stratum", "size"]].assign(share=100 * strata.shares)
     if "label" in scene.rows:
         table["class"] = scene.main_classes
 
     def pick() -> None:
         cells = st.session_state[key]["selection"]["cells"]
-        state.look_at(Focus(stratum=table["stratum"][cells[0][0]] if cells else None), "table")
+        state.look_at(Focus(stratum=(strata, cells[0][0]) if cells else None), "table")
 
     column = st.column_config.Column
     st.dataframe(
@@ -151,7 +156,7 @@ def _strata_table(state: Explorer, scene: Scene) -> None:
             "share": st.column_config.NumberColumn(
                 "Variance", width=68, format="%.1f%%", help="Its share of a batch's variance."
             ),
-            "class": column("Class", width=66, help="The commonest class, after its share."),
+            "class": column("Class", width=84, help="The commonest class, after its share."),
         },
     )
 

@@ -32,7 +32,7 @@ def feature_choice(space: Workspace) -> str:
     names = {INPUTS: "Frozen backbone" if space.dataset.frozen_backbone else "Inputs"}
     if can_train(space.dataset):
         names[BRIEF] = "Briefly trained"
-    if space.model_file:
+    if space.model_fits:
         names[UPLOADED] = "Uploaded model"
     runs = [
         run

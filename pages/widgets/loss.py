@@ -12,7 +12,6 @@ from vardass_engine.exploring.view import View
 from vardass_engine.training.config import Config
 from vardass_engine.variance.settings import LossSettings
 
-MAX_STRATA = 1024
 # For caches, which would otherwise hash every feature.
 BY_KEY: dict[Any, Any] = {View: lambda view: view.key}
 
@@ -29,9 +28,7 @@ class StrataSettings:
 
 def strata_settings(prefix: str = "", k: int = Config.batch_size) -> StrataSettings:
     """With no prefix, the values are shared with the other pages."""
-    k = setting_widget(
-        Config(batch_size=k), "batch_size", f"{prefix}batch_size", width=130, max_value=MAX_STRATA
-    )
+    k = setting_widget(Config(batch_size=k), "batch_size", f"{prefix}batch_size", width=130)
     loss = {
         "discrepancy": setting_widget(
             LossSettings, "discrepancy", f"{prefix}discrepancy", width=120

@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.widgets.drawing import draw
 from pages.widgets.scene import Scene
-from pages.widgets.text import aside, heading
+from pages.widgets.text import aside, heading, notice
 from vardass_engine.charts.maps import batch_map
 from vardass_engine.charts.noise import histograms
 from vardass_engine.exploring.minibatches import Batches, draw_batches
@@ -21,6 +21,9 @@ _HOW = {"uniform": "rows at random", "stratified": "one row from each stratum"}
 @st.fragment
 def draw_minibatches(scene: Scene) -> None:
     strata = scene.strata
+    if strata.uniform_variance == 0:
+        notice("Every batch is already exact.", "If it holds every row, try a smaller batch size.")
+        return
     if st.session_state.get("minibatches.of") is not strata:
         with st.spinner("Drawing batches"):
             batches = draw_batches(strata)

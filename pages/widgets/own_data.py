@@ -36,13 +36,14 @@ def load_own(*, by_path: bool) -> None:
         "source": ask("Source", "source", help=_ACCEPTED),
         "target": ask("Target (labels are optional)", "target", help=_ACCEPTED),
     }
-    prefix = _corrections_prefix(files["source"])
+    prefixes = {side: _corrections_prefix(side, paths) for side, paths in files.items()}
+    prefix = prefixes["source"]
     actions, outcome = st.container(horizontal=True), st.container()
     with st.expander("Correct how files are read"):
         options = _read_options(prefix)
         for side in ("source", "target"):
             label = f"{side.capitalize()} labels, if in a file of their own"
-            files[f"{side}_labels"] = ask(label, f"{prefix}{side}_labels")
+            files[f"{side}_labels"] = ask(label, f"{prefixes[side]}labels")
     with st.expander("Images"):
         weights = ask(
             "Local backbone weights", "backbone_weights", help="Safetensors or a state dict."
@@ -72,27 +73,18 @@ def _paths(label: str, key: str, help: str | None = None) -> list[Path]:
     return [Path(path) for part in typed.split(";") if (path := part.strip().strip("\"'"))]
 
 
-def _corrections_prefix(source: list[Path]) -> str:
-    """A key prefix that changes with the source, since corrections could misread other files."""
-    corrected, turn = st.session_state.get("load.corrected", ([], 0))
-    turn += bool(corrected) and not {file.name for file in corrected} <= {
-        file.name for file in source
-    }
-    st.session_state["load.corrected"] = source, turn
-    return f"read.{turn}."
+def _corrections_prefix(side: str, files: list[Path]) -> str:
+    """A key prefix that changes with a side's files, whose labels and options suit no others."""
+    earlier, turn = st.session_state.get(f"corrected.{side}", ([], 0))
+    turn += bool(earlier) and earlier != files
+    st.session_state[f"corrected.{side}"] = files, turn
+    return f"read.{side}.{turn}."
 
 
 def _read_options(prefix: str) -> ReadOptions:
     dataset = workspace.current().dataset
     columns = [column.name for column in dataset.columns]
-    domains = {
-        name
-        for column in dataset.columns
-        for domain in dataset.domains.values()
-        if column.role == "domain" and column.name in domain.metadata
-        for name in domain.metadata[column.name].tolist()
-    }
-    offers = {"column": [NONE, *columns], "columns": columns, "domains": sorted(domains)}
+    offers = {"column": [NONE, *columns], "columns": columns, "domains": [*dataset.domain_names]}
     with st.grid(2):
         values = {
             name: setting_widget(

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.widgets import workspace
+from pages.widgets.exports import prediction_download
 from pages.widgets.text import aside, refusal
 from pages.widgets.uploads import upload
 from vardass_engine.errors import InputError
@@ -27,19 +28,16 @@ def load_own_model() -> None:
         st.session_state["features"] = "uploaded" if files else "inputs"
         workspace.change(model=key)
         st.rerun()
-    if space.model_file:
-        from pages.widgets.exports import prediction_download
-        from vardass_engine.training.model_file import load_model
-
-        try:
-            model = load_model(space.model_file).for_dataset(space.dataset)
-        except InputError as error:
-            refusal(f"The model does not fit this data. {error}")
-            return
-        scaling = "its saved preparation" if model.preparation else "the rows as they were read"
-        aside(f"It tells {model.architecture.classes} classes apart, from {scaling}.")
+    if space.model_file is None:
+        return
+    if misfit := workspace.model_misfit(space.model_file, space.data_hash):
+        refusal(f"The model does not fit this data. {misfit}")
+    else:
+        aside("The model fits this data.")
         with st.container(horizontal=True, vertical_alignment="center"):
             prediction_download(space.model_file, space.dataset)
             st.page_link(
                 "pages/strata.py", label="See its features", icon=":material/scatter_plot:"
             )
+    if not files:  # it came with the link, so the uploader cannot remove it
+        st.button("Remove the model", on_click=workspace.change, kwargs={"model": ""})

@@ -9,7 +9,7 @@ import streamlit as st
 from pages.widgets import thumbnails
 from pages.widgets.drawing import draw
 from pages.widgets.text import aside, heading
-from vardass_engine.charts.classes import class_balance
+from vardass_engine.charts.data import class_balance, two_features
 from vardass_engine.data.domain import UNLABELLED, Dataset, Domain
 from vardass_engine.data.files.names import counted
 
@@ -32,6 +32,8 @@ def preview(dataset: Dataset, data_hash: str) -> None:
                 }
                 st.html(thumbnails.gallery("", pd.DataFrame(pictures)))
         start += len(domain)
+    if dataset.source.features.shape[1] == 2:
+        draw(two_features(dataset), "Both domains' rows", "panel")
     if any(domain.classes for domain in dataset.domains.values()):
         draw(class_balance(dataset), "Class balance of each domain", "strip")
     if dataset.notes:

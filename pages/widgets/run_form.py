@@ -12,6 +12,8 @@ from vardass_engine.models.architecture import MLP, SMALL_CNN
 from vardass_engine.runs.folder import Run
 from vardass_engine.training.config import BACKBONE, Config, configure
 
+SHARED_WITH_OTHER_PAGES = ("batch_size", "method")
+
 
 def run_settings(space: Workspace, runs: list[Run]) -> tuple[dict[str, Any], Path | None]:
     """The settings, and the model file to continue from. Call it in a horizontal container."""
@@ -29,9 +31,9 @@ def run_settings(space: Workspace, runs: list[Run]) -> tuple[dict[str, Any], Pat
             settings["network"] = setting_widget(Config, "network", options=networks, width=180)
         defaults = configure(**settings)
 
-        # A setting whose default follows the loss or the network is remembered for each.
         def ask(name: str, **options: Any) -> None:
-            key = name if name in ("batch_size", "method") else f"{name}.{getattr(defaults, name)}"
+            # With its default in its key, a widget takes up the default of a new loss or network.
+            key = name if name in SHARED_WITH_OTHER_PAGES else f"{name}.{getattr(defaults, name)}"
             settings[name] = setting_widget(defaults, name, key, **options)
 
         for name in ("lambda_", "batch_size"):
@@ -59,7 +61,7 @@ def _networks(space: Workspace) -> tuple[str, ...]:
 
 def _start(space: Workspace, runs: list[Run]) -> Path | None:
     files: dict[str, Path | None] = {"New weights": None}
-    if space.model_file:
+    if space.model_fits:
         files["Uploaded model"] = space.model_file
     files |= {
         f"{run.label}, {run.config.candidate} arm": run.model_file() for run in runs if run.verdict

@@ -6,11 +6,11 @@ import streamlit as st
 from pages.widgets import workspace
 from pages.widgets.drawing import draw
 from pages.widgets.exports import model_download, prediction_download
-from pages.widgets.text import aside, heading, lead
+from pages.widgets.text import aside, heading, lead, notice
 from vardass_engine.charts.training import curve
 from vardass_engine.data.domain import Dataset
 from vardass_engine.models.architecture import MLP
-from vardass_engine.runs.folder import METRICS, Run, Status
+from vardass_engine.runs.folder import METRICS, Run, Status, stored_runs
 from vardass_engine.training.config import Config
 
 
@@ -28,6 +28,15 @@ def state_the_finding(run: Run, status: Status) -> None:
         lead("The run failed.", status.error or "")
     else:
         lead(f"The run was interrupted at step {status.step:,}.", "Its curves so far are kept.")
+
+
+def offer_to_stop_others(data_hash: str) -> None:
+    """Runs on other data are not shown here, yet this one's may have to wait for them."""
+    for run in stored_runs():
+        if run.data_hash != data_hash and not run.stop_requested and run.status().is_live:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                notice(f"Another run is under way, on {run.data_name}.", "Runs take turns.")
+                st.button("End that run", f"end.{run.name}", on_click=run.stop)
 
 
 def show_progress(run: Run) -> None:
@@ -66,12 +75,22 @@ def show_curves(run: Run | None, config: Config, dataset: Dataset) -> None:
                 continue
             arms = config.samplers if metric == "variance" else config.arms
             draw(curve(metrics, metric, arms, config.steps), f"{words[0]} by step", "curve")
-    notes = []
+    notes = [_settings_in_words(config)]
     if config.seeds > 1:
         notes += [f"Lines are means over {config.seeds} seeds, in a band from lowest to highest."]
     if dataset.frozen_backbone and config.network == MLP:
         notes += [f"The {dataset.frozen_backbone} backbone is frozen."]
     aside(*notes)
+
+
+def _settings_in_words(config: Config) -> str:
+    words = [
+        f"{config.discrepancy.upper()} by its default formula, λ = {config.lambda_:g}",
+        f"k = {config.batch_size}, {config.method} strata every {config.rebuild_every} steps",
+    ]
+    if config.network == MLP:
+        words += [f"standardisation {config.standardise}, row norm {config.row_norm}"]
+    return "; ".join(words) + "."
 
 
 def show_results(run: Run) -> None:

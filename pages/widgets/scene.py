@@ -10,13 +10,14 @@ import streamlit as st
 from pages.widgets import thumbnails
 from pages.widgets.projection import Projection
 from pages.widgets.workspace import stored_dataset
-from vardass_engine.charts.maps import Colouring, colour_by, distinct_colours
+from vardass_engine.charts.maps import TOOLTIP, Colouring, colour_by, distinct_colours
 from vardass_engine.data.domain import UNLABELLED
+from vardass_engine.data.files.table import cell_text
 from vardass_engine.data.rows import dataset_table
 from vardass_engine.exploring.selection import positions
 from vardass_engine.exploring.stratification import Stratification
 
-_TOOLTIP = ["id", "label", "prediction", "domain", "stratum"]
+TOOLTIP_METADATA = 6  # columns
 ERROR = "prediction error"
 
 
@@ -54,7 +55,12 @@ class Scene:
 
     def described(self, rows: np.ndarray) -> pd.DataFrame:
         """What a tooltip or a gallery shows of some rows."""
-        table = self.rows.filter(_TOOLTIP).iloc[rows].fillna("").assign(row=rows)
+        table = self.rows.filter(TOOLTIP).iloc[rows].fillna("").assign(row=rows)
+        for name in self.rows.columns.drop([*TOOLTIP, "weight"], errors="ignore")[
+            :TOOLTIP_METADATA
+        ]:
+            facts = f"{name}: " + self.rows[name].iloc[rows].map(cell_text).astype(str)
+            table["metadata"] = table["metadata"] + " · " + facts if "metadata" in table else facts
         if stored_dataset(self.data_hash).source.images is not None:
             table["image"] = thumbnails.addresses(self.data_hash, rows)
         return table.reset_index(drop=True)

@@ -17,8 +17,7 @@ def heading(title: str, *details: str) -> None:
 
 
 def aside(*sentences: str) -> None:
-    if any(sentences):
-        st.html(_paragraph("aside", *sentences))
+    st.html(_paragraph("aside", *sentences))
 
 
 def notice(title: str, *details: str) -> None:

@@ -47,6 +47,10 @@ class Workspace:
     def model_file(self) -> Path | None:
         return next((file for file in home("models").iterdir() if file.stem == self.model), None)
 
+    @property
+    def model_fits(self) -> bool:
+        return self.model_file is not None and not model_misfit(self.model_file, self.data_hash)
+
 
 def current() -> Workspace:
     return st.session_state["workspace"]
@@ -86,3 +90,15 @@ def _stored(data: str) -> str:
         rotation, shift, noise = moons
         return save_dataset(shifted_moons(rotation, shift, noise))
     return data
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def model_misfit(file: Path, data_hash: str) -> str | None:
+    """Why the model cannot be applied to the data, if it cannot."""
+    from vardass_engine.training.model_file import load_model
+
+    try:
+        load_model(file).for_dataset(stored_dataset(data_hash))
+    except InputError as error:
+        return str(error)
+    return None

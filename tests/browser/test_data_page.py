@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -38,6 +39,25 @@ def test_a_correction_works_after_a_page_switch_and_spares_the_next_file(app, tw
     app.sees("150 rows × 6 features, 2 classes")
     app.load(two_files[1], two_files[0])
     app.sees("120 rows × 6 features, 3 classes")
+
+
+def test_a_label_file_is_not_carried_over_to_another_file_of_the_same_name(app, tmp_path):
+    for seed, name in enumerate("abc"):
+        (tmp_path / name).mkdir()
+        np.save(tmp_path / name / "x.npy", np.random.default_rng(seed).normal(size=(30, 4)))
+    np.save(tmp_path / "y.npy", np.arange(30) % 3)
+    app.open()
+    app.choose("Local path")
+    app.type("Source", tmp_path / "a" / "x.npy")
+    app.type("Target (labels are optional)", tmp_path / "b" / "x.npy")
+    app.page.get_by_text("Correct how files are read").click()
+    for side in ("Source", "Target"):
+        app.type(f"{side} labels, if in a file of their own", tmp_path / "y.npy")
+    app.click("Load")
+    app.sees("Those only score it")
+    app.type("Target (labels are optional)", tmp_path / "c" / "x.npy")
+    app.click("Load")
+    app.sees("It has none, so accuracy cannot be scored")
 
 
 def test_one_unlabelled_set_from_a_path_can_be_explored_but_not_trained(app, two_files):

@@ -86,6 +86,23 @@ def test_a_run_draws_live_survives_a_switch_and_a_reload_and_stops(app, two_file
     expect(app.lead).to_contain_text("No verdict on accuracy: the run was stopped")
 
 
+def test_a_run_can_be_stopped_from_other_data_and_despite_a_bad_setting(app, two_files):
+    app.open()
+    app.load(*two_files)
+    app.go("Train")
+    app.train(steps=200_000)
+    app.sees(re.compile(r"Step [\d,]+ of 200,000"))
+    link = app.page.url.partition("?")[2]
+    app.open("train")
+    app.click("More")
+    app.type("Holdout", 1)
+    app.dismiss()
+    expect(app.button("Run comparison")).to_be_disabled()
+    app.click("End that run")
+    app.open(f"train?{link}")
+    expect(app.lead).to_contain_text("the run was stopped")
+
+
 def test_a_run_whose_server_was_killed_is_shown_as_interrupted(visit, home):
     with serving(home) as address:
         app = visit(address)
@@ -111,7 +128,7 @@ def test_an_exported_model_predicts_the_same_once_uploaded(app, two_files, tmp_p
     app.go("Data")
     app.page.get_by_text("Your own model").click()
     app.upload("model", model)
-    app.sees("It tells 3 classes apart")
+    app.sees("The model fits this data")
     pd.testing.assert_frame_equal(pd.read_csv(app.download("Target predictions")), before)
     app.go("Strata")
     app.sees("the uploaded model's features")
@@ -123,7 +140,12 @@ def test_an_exported_model_predicts_the_same_once_uploaded(app, two_files, tmp_p
     app.dismiss()
     app.train(steps=10, seeds=1)
     expect(app.lead).to_contain_text("it needs at least 5 seeds")
-    app.settle()
+    app.go("Data")
+    app.choose("Built-in")
+    app.select("Built-in data", "MNIST → UCI digits")
+    app.sees("The model does not fit this data")
+    app.go("Strata")
+    app.sees("on the inputs")
 
 
 def test_zips_of_images_get_thumbnails_and_train_a_cnn(app, tmp_path):

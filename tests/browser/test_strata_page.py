@@ -77,13 +77,15 @@ def test_zooming_redraws_the_map_without_selecting(strata):
     strata.sees("Look closer")
 
 
-def test_each_colouring_draws_a_different_map(app, two_files):
+def test_metadata_reaches_tooltips_and_each_colouring_draws_a_different_map(app, two_files):
     app.open()
     app.load(*two_files)
     app.go("Strata")
     app.click("Map")
     app.choose("PCA")
     app.dismiss()
+    app.page.mouse.move(*app.a_point())
+    expect(app.page.locator("#vg-tooltip-element")).to_contain_text(re.compile("site: (nor|sou)th"))
     app.select("Features", "Briefly trained")
     before = app.picture()
     for colouring in ("class", "domain", "weight", "prediction error", "site"):

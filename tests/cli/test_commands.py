@@ -3,6 +3,7 @@ import subprocess
 import sys
 from io import StringIO
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -73,16 +74,33 @@ def test_predict_takes_one_new_row_and_never_overwrites_unasked(vardass, files, 
     assert one["confidence"] == pytest.approx(whole["confidence"][7], abs=1e-5)
 
 
-def test_predict_keeps_every_row_and_every_feature_that_the_model_knows(vardass, files, tmp_path):
+@pytest.fixture
+def both(files):
+    """One file with a domain column, and a last feature that looks like a label."""
     tables = [pd.read_csv(file).assign(flag=lambda t: t.index % 2) for file in files]
-    both = pd.concat(tables, keys=["north", "south"], names=["domain"]).reset_index(level=0)
-    both.to_csv(files[0], index=False)
+    table = pd.concat(tables, keys=["north", "south"], names=["domain"]).reset_index(level=0)
+    table.to_csv(files[0], index=False)
+    return table
+
+
+def test_predict_keeps_every_row_in_order_and_every_feature_of_the_model(vardass, files, both):
     run = vardass("compare", files[0], "--steps", 30, "--seeds", 1, "--json")["run"]
     whole = pd.read_csv(StringIO(vardass("predict", run, files[0])))
-    assert whole["domain"].value_counts().to_dict() == {"source": 90, "target": 70}
-    tables[1].drop(columns="label").to_csv(files[1], index=False)  # `flag` now looks like a label
+    order = np.random.default_rng(0).permutation(160)
+    both.iloc[order].drop(columns="label").to_csv(files[1], index=False)
+    shuffled = pd.read_csv(StringIO(vardass("predict", run, files[1])))
+    assert shuffled["confidence"].tolist() == pytest.approx(whole["confidence"][order].tolist())
+
+
+def test_predict_never_guesses_whose_scaling_a_domain_gets(vardass, files, both):
+    flags = ["--steps", 30, "--seeds", 1, "--standardise", "per-domain", "--json"]
+    run = vardass("compare", files[0], *flags)["run"]
+    both[90:].drop(columns="domain").to_csv(files[1], index=False)
     alone = pd.read_csv(StringIO(vardass("predict", run, files[1])))
-    assert alone["confidence"].tolist() == pytest.approx(whole["confidence"][90:].tolist())
+    pd.concat([both[90:], both[:90]]).to_csv(files[1], index=False)
+    assert "--target-domains" in vardass("predict", run, files[1], status=1)
+    chosen = pd.read_csv(StringIO(vardass("predict", run, files[1], "--target-domains", "south")))
+    assert chosen["confidence"].tolist() == pytest.approx(alone["confidence"].tolist())
 
 
 def test_strata_writes_each_rows_stratum_and_its_share(vardass, files):

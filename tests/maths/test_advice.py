@@ -58,7 +58,7 @@ def test_the_smaller_gain_decides_and_accuracy_is_never_promised(gain, errors, l
 def test_reasons_quote_the_measurements():
     assert recommend(curves_with(4), 16, gradients_with(2.0, 1.25)).reasons == (
         "A stratified batch of 16 is as precise as a uniform batch of 64.",
-        "Its mean embedding has 25% of a uniform batch's variance.",
+        "A stratified batch has 25% of a uniform batch's variance.",
         "The relative error of the discrepancy's gradient is 1.25, "
         "against 2.00 with uniform batches.",
     )

@@ -73,6 +73,7 @@ def test_unlabelled_rows_are_not_scored_and_unknown_classes_are_errors(clusters)
     run = ve.compare(replace(clusters, target=target), holdout=0, **QUICK)
     assert run.verdict.test_rows == 40
     assert run.arms["uniform"]["target_accuracy"] == [0] * 5
+    assert "none of the target's labels is a class" in run.verdict.headline
 
 
 def test_the_worker_trains_in_order_and_keeps_what_a_stopped_run_did(clusters, worker):

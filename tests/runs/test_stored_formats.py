@@ -22,4 +22,4 @@ def test_a_format_1_run_opens_with_its_data_and_model(home):
     scored = table.iloc[np.load(run.folder / "test_predictions.npz")["rows"]]
     accuracy = (scored["prediction"] == scored["label"]).mean()
     assert accuracy == pytest.approx(run.arms["stratified"]["target_accuracy"][0])
-    assert accuracy > 0.6
+    assert table["confidence"][:2].tolist() == pytest.approx([0.54, 0.5247], abs=1e-4)

@@ -41,6 +41,17 @@ def test_new_rows_are_matched_by_name_and_scaled_as_in_training(clusters):
         ve.predict(run.model_file(), np.ones((2, 4)))
 
 
+def test_data_frames_are_matched_by_name_and_a_label_is_never_a_feature(clusters):
+    source, target = (
+        pd.DataFrame(d.features, columns=[*"abcde"]) for d in clusters.domains.values()
+    )
+    matched = ve.make_dataset(source, target.iloc[:, ::-1]).target
+    np.testing.assert_array_equal(matched.features, clusters.target.features)
+    labels = np.arange(90) % 3
+    with pytest.raises(ve.InputError, match="equals its labels"):
+        ve.make_dataset(source.assign(grade=labels), source_labels=labels)
+
+
 def plain_network():
     layers = {"hidden": (5, 12), "bottleneck": (12, 6), "classifier": (6, 3)}
     return nn.ModuleDict({name: nn.Linear(*shape) for name, shape in layers.items()})
@@ -68,6 +79,9 @@ def test_training_continues_from_a_model_with_its_shape_and_preparation(clusters
     start = ve.compare(clusters, hidden=11, standardise="per-domain", **QUICK).model_file()
     run = ve.compare(clusters, start=start, **QUICK)
     assert (run.config.hidden, run.config.standardise) == (11, "per-domain")
+    assert "continued from a trained model" in run.verdict.to_json()["summary"]
+    with pytest.raises(ve.InputError, match="hidden = 11"):
+        ve.compare(clusters, start=start, hidden=12)
     for arm in run.config.arms:
         first = ve.predict(run.checkpoints(arm)[0], clusters.target)
         pd.testing.assert_frame_equal(first, ve.predict(start, clusters.target))

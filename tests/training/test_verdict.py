@@ -35,6 +35,11 @@ def test_the_interval_covers_zero_95_percent_of_the_time(seeds, row_effect, seed
     assert outcomes.count("inconclusive") / 1500 == pytest.approx(0.95, abs=0.02)
 
 
+def test_arms_that_agree_on_every_row_still_get_an_interval():
+    marks = np.ones((5, 60), bool)
+    assert paired_difference(marks, marks, np.arange(60)).high == pytest.approx(0.05)
+
+
 def verdict_for(accuracies, seeds=5, rows=400, stopped=False):
     config, rng = configure(seeds=seeds), np.random.default_rng(0)
     correct = rng.random((3 * seeds, rows)) < np.repeat(accuracies, seeds)[:, None]
@@ -59,12 +64,17 @@ def test_the_verdict_follows_the_interval(accuracies, outcome):
 def test_losing_to_source_only_is_said_even_when_the_sampler_helps():
     verdict = verdict_for((0.9, 0.6, 0.7))
     assert verdict.outcome == "helps"
-    assert "No adaptation did better" in verdict.to_json()["summary"]
+    assert "Not adapting did better" in verdict.to_json()["summary"]
 
 
 @pytest.mark.parametrize(
     ("run", "why"),
-    [({"seeds": 4}, "5 seeds"), ({"rows": 0}, "no labels"), ({"stopped": True}, "stopped")],
+    [
+        ({"seeds": 4}, "5 seeds"),
+        ({"rows": 0}, "no labels"),
+        ({"rows": 9}, "test rows"),
+        ({"stopped": True}, "stopped"),
+    ],
 )
 def test_a_verdict_is_withheld_without_the_evidence(run, why):
     verdict = verdict_for((0.1, 0.2, 0.9), **run)

@@ -14,6 +14,7 @@ from vardass_engine.data.domain import class_order
 from vardass_engine.projection.neighbours import nearest
 
 PICK, BRUSH = "pick", "brush"
+TOOLTIP = ("id", "label", "prediction", "domain", "stratum")
 NO_VALUE = "(none)"
 _SHAPES = {"source": "circle", "target": "triangle-up"}
 _FIXED = {NO_VALUE: GREY, "right": "#9db4c9", "wrong": "#e0454b", **DOMAINS}
@@ -66,13 +67,10 @@ def point_map(
         table: `row`, `x`, `y`, `colour`, `domain` and `lit`, and the tooltip's columns.
         marked: `x`, `y` and `size` of rings to draw.
     """
-    tips = tuple(
-        name
-        for name in ("image", "id", "label", "prediction", "domain", "stratum")
-        if name in table
-    )
     size = float(np.clip(90_000 / len(table), 16, 60))
-    chart = _point_map(colouring, tips, tuple(table["domain"].unique()), size, marked is not None)
+    chart = _point_map(
+        colouring, _tips(table), tuple(table["domain"].unique()), size, marked is not None
+    )
     return Figure(chart, {"table": table} | ({} if marked is None else {"marked": marked}))
 
 
@@ -123,9 +121,8 @@ def batch_map(rows: pd.DataFrame, batch: pd.DataFrame, sampler: str) -> Figure:
         rows: `x`, `y`, and whether the batch `missed` the row's stratum.
         batch: `x`, `y`, `domain`, `id`, `stratum`, `weight`, and `area`, which is 1 for uniform.
     """
-    tips = tuple(name for name in ("image", "id", "label", "domain", "stratum") if name in batch)
     unit = float(np.clip(4200 / len(batch), 25, 150))
-    return Figure(_batch_map(sampler, tips, unit), {"table": rows, "batch": batch})
+    return Figure(_batch_map(sampler, _tips(batch), unit), {"table": rows, "batch": batch})
 
 
 @lru_cache(maxsize=32)
@@ -153,6 +150,10 @@ def _batch_map(sampler: str, tips: tuple[str, ...], unit: float) -> alt.TopLevel
         )
     )
     return alt.layer(rows, batch)
+
+
+def _tips(table: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(name for name in ("image", *TOOLTIP, "metadata") if name in table)
 
 
 def _axes() -> dict[str, Any]:

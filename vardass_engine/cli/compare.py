@@ -1,11 +1,10 @@
 """Train source-only and each sampler, save the run, and give the verdict."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from statistics import mean
 
 from vardass_engine.cli.flags import add_settings, given
-from vardass_engine.cli.inputs import add_data_arguments, load_data, model_file
+from vardass_engine.cli.inputs import add_data_arguments, load_data, model_file, print_notes
 from vardass_engine.cli.output import add_json_argument, print_json, show_progress
 from vardass_engine.training.config import Config, configure
 
@@ -25,8 +24,7 @@ def run(arguments: Namespace) -> None:
     steps = configure(**settings).steps  # refuses a bad setting before any data is read
     start = model_file(arguments.model) if arguments.model else None
     dataset = load_data(arguments, load_model(start) if start else None)
-    for note in dataset.notes if arguments.source else ():
-        print(note, file=sys.stderr)
+    print_notes(dataset)
     result = compare(
         dataset,
         start=start,

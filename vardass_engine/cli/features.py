@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from vardass_engine.cli.flags import add_settings, given
-from vardass_engine.cli.inputs import add_data_arguments, load_data, model_file
+from vardass_engine.cli.inputs import add_data_arguments, load_data, model_file, print_notes
 from vardass_engine.data.domain import Dataset
 from vardass_engine.training.config import Config, configure
 from vardass_engine.variance.settings import LossSettings
@@ -45,6 +45,7 @@ def choose_features(arguments: Namespace) -> Chosen:
     config = configure(**settings)
     model = load_model(model_file(arguments.model)) if arguments.model else None
     dataset = load_data(arguments, model)
+    print_notes(dataset)
     training = train_briefly(dataset, **settings) if arguments.trained else None
     model = training.model if training else model
     if model is None:

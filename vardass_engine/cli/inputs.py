@@ -1,5 +1,6 @@
 """The arguments that name data, and loading what they name."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -68,6 +69,12 @@ def load_data(arguments: Namespace, model: "Model | None" = None) -> Dataset:
         device=arguments.device or "auto",
         progress=show_progress,
     )
+
+
+def print_notes(dataset: Dataset) -> None:
+    """What reading decided, kept out of the results on stdout. Built-in data has none to make."""
+    for note in dataset.notes if dataset.columns else ():
+        print(note, file=sys.stderr)
 
 
 def model_file(name: str) -> Path:

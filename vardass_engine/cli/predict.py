@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from vardass_engine.cli.flags import add_settings, given
-from vardass_engine.cli.inputs import model_file
+from vardass_engine.cli.inputs import model_file, print_notes
 from vardass_engine.cli.output import add_out_arguments, require_free, show_progress, write_table
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.training.config import Config
@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--side",
         choices=("source", "target"),
         default="target",
-        help="Whose per-domain scaling to use, unless the files hold both sides.",
+        help="Whose scaling the rows get, if the model was standardised per domain.",
     )
     add_out_arguments(parser)
     add_settings(parser, Config, "running", only=["device"])
@@ -24,18 +24,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from vardass_engine.data.rows import by_domain
     from vardass_engine.training.model_file import load_model
     from vardass_engine.training.prediction import load_rows, predict
 
     require_free(arguments.out, arguments.force)
     model, device = load_model(model_file(arguments.model)), arguments.device or "auto"
     options = ReadOptions(**given(arguments, ReadOptions))
-    dataset = load_rows(model, arguments.files, options, device, show_progress)
-    if dataset.target is None:
-        table = predict(model, dataset.source, arguments.side, device)
-    else:
-        table = by_domain(
-            {s: predict(model, rows, s, device) for s, rows in dataset.domains.items()}
-        )
-    write_table(table, arguments.out)
+    dataset = load_rows(model, arguments.files, arguments.side, options, device, show_progress)
+    print_notes(dataset)
+    write_table(predict(model, dataset.source, arguments.side, device), arguments.out)

@@ -57,7 +57,7 @@ def run(arguments: Namespace) -> None:
     if curves.sampled_rows:
         print(f"Full-data values are estimated from {curves.sampled_rows:,} rows a domain.")
     for name, table in tables.items():
-        text = table.to_string(index=False, float_format="{:.4g}".format)
+        text = table.to_string(index=False, float_format="{:.4g}".format) if len(table) else "None."
         print("", _HEADINGS[name].format(**facts), text, sep="\n")
     print("", advice.headline, *advice.reasons, advice.caveat, sep="\n")
     if chosen.model is None and target is not None:

@@ -81,6 +81,13 @@ class Dataset:
         return {side: domain for side, domain in sides.items() if domain is not None}
 
     @property
+    def domain_names(self) -> tuple[str, ...]:
+        """The values of the files' own domain column, if they have one."""
+        column = next((column.name for column in self.columns if column.role == "domain"), "domain")
+        values = [d.metadata[column] for d in self.domains.values() if column in d.metadata]
+        return tuple(sorted({name for own in values for name in own.tolist()}))
+
+    @property
     def frozen_backbone(self) -> str | None:
         """The network whose outputs the features are, if they came from one."""
         backbone = self.embedding.backbone if self.embedding else PIXELS

@@ -23,9 +23,6 @@ def row_table(domain: Domain, results: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def dataset_table(dataset: Dataset) -> pd.DataFrame:
-    return by_domain({side: row_table(domain, {}) for side, domain in dataset.domains.items()})
-
-
-def by_domain(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """The source's rows and then the target's, led by which `domain` each is in."""
+    tables = {side: row_table(domain, {}) for side, domain in dataset.domains.items()}
     return pd.concat(tables, names=["domain"]).reset_index(level=0).reset_index(drop=True)

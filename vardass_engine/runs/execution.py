@@ -113,6 +113,14 @@ class _Recorder:
             }
             for arm in config.arms
         }
-        evidence = Evidence(correct, scorer.groups, self._metrics, trainer.seconds, stopped)
+        evidence = Evidence(
+            correct,
+            scorer.groups,
+            self._metrics,
+            trainer.seconds,
+            stopped=stopped,
+            continued=self._run.start_file.exists(),
+            shares_classes=scorer.shares_classes,
+        )
         result = {"verdict": judge(config, evidence).to_json(), "arms": arms}
         write_json(self._run.folder / "result.json", result)

@@ -9,9 +9,10 @@ from typing import Any
 from vardass_engine.data.builtin import digits
 from vardass_engine.data.domain import Dataset
 from vardass_engine.data.store import open_dataset, save_dataset
+from vardass_engine.errors import InputError
 from vardass_engine.runs.folder import Run, Status
 from vardass_engine.training.config import configure
-from vardass_engine.training.requirements import target_to_adapt_to
+from vardass_engine.training.requirements import require_inputs_for, target_to_adapt_to
 from vardass_engine.worker import Worker
 
 trainer_process = Worker("vardass_engine.runs.execution:execute_named")
@@ -61,11 +62,16 @@ def launch(data_hash: str, start: Path | None = None, **settings: Any) -> Run:
 def _create(data_hash: str, settings: dict[str, Any], start: str | PathLike[str] | None) -> Run:
     dataset = open_dataset(data_hash)
     if start is None:
-        return Run.create(data_hash, dataset.name, configure(**settings))
+        config = configure(**settings)
+        require_inputs_for(config.network, dataset)
+        return Run.create(data_hash, dataset.name, config)
 
     from vardass_engine.training.model_file import load_model, save_model
 
     model = load_model(start).for_dataset(dataset)
+    for name, fixed in model.settings.items():
+        if settings.get(name, fixed) != fixed:
+            raise InputError(f"The starting model has {name} = {fixed}, which cannot be changed.")
     config = configure(**settings | model.settings)
     run = Run.create(data_hash, dataset.name, config)
     save_model(model, run.start_file)

@@ -29,7 +29,8 @@ def paired_difference(first: np.ndarray, second: np.ndarray, groups: np.ndarray)
     mean_squares = np.maximum(mean_squares, mean_squares[2])  # no variance component is negative
     total = mean_squares @ [1, 1, -1]
     if total == 0:
-        return Difference(mean, mean, mean)
-    freedom = total**2 / (mean_squares**2 / freedoms).sum()
-    margin = float(stdtrit(freedom, 0.975) * np.sqrt(total / table.size))
+        margin = 3 / rows  # the rule of three, for outcomes that no row happened to show
+    else:
+        freedom = total**2 / (mean_squares**2 / freedoms).sum()
+        margin = float(stdtrit(freedom, 0.975) * np.sqrt(total / table.size))
     return Difference(mean, max(mean - margin, -1), min(mean + margin, 1))

@@ -11,6 +11,8 @@ from vardass_engine.training.interval import paired_difference
 from vardass_engine.training.metrics import Metrics
 from vardass_engine.training.verdict import Difference, Verdict
 
+VERDICT_ROWS = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -18,7 +20,9 @@ class Evidence:
     groups: np.ndarray  # (labelled test rows,), equal for duplicate rows
     metrics: Sequence[Metrics]
     seconds: Mapping[str, float]  # by arm, rebuilds included
-    stopped: bool
+    stopped: bool = False
+    continued: bool = False
+    shares_classes: bool = True  # whether any scored label is a class of the model
 
 
 def judge(config: Config, evidence: Evidence) -> Verdict:
@@ -39,6 +43,7 @@ def judge(config: Config, evidence: Evidence) -> Verdict:
         seeds=config.seeds,
         test_rows=len(evidence.groups),
         held_out=config.holdout > 0,
+        continued=evidence.continued,
         variance_ratio=_variance_ratio(config.candidate, evidence.metrics),
         time_ratio=evidence.seconds[config.candidate] / baseline_seconds,
     )
@@ -49,8 +54,10 @@ def _why_withheld(config: Config, evidence: Evidence) -> str | None:
         return "the run was stopped before its last step"
     if len(evidence.groups) == 0:
         return "the scored target rows have no labels"
-    if len(set(evidence.groups.tolist())) < 2:
-        return "only one distinct labelled target row was scored"
+    if not evidence.shares_classes:
+        return "none of the target's labels is a class of the source"
+    if (rows := len(set(evidence.groups.tolist()))) < VERDICT_ROWS:
+        return f"it needs at least {VERDICT_ROWS} distinct labelled test rows, and had {rows}"
     if config.seeds < VERDICT_SEEDS:
         return f"it needs at least {VERDICT_SEEDS} seeds, and the run had {config.seeds}"
     return None

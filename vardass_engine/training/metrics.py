@@ -19,6 +19,8 @@ from vardass_engine.training.scoring import Scorer
 from vardass_engine.training.trainer import Trainer
 from vardass_engine.variance.exact import plan_variance
 
+IMAGE_MONITOR_ROWS = 256  # a domain; more would make logging cost more than training
+
 
 class Metrics(TypedDict):
     step: int
@@ -75,9 +77,10 @@ def _variances(trainer: Trainer, arm: str, features: tuple[Tensor, Tensor]) -> l
 def _discrepancies(trainer: Trainer, arm: str) -> list[float]:
     monitor = trainer.discrepancy.for_unit_variance(trainer.stack.architecture.bottleneck)
     rng = stream(0, "monitor")
+    rows = IMAGE_MONITOR_ROWS if trainer.stack.architecture.takes_images else monitor.monitor_rows
     source, target = (
         trainer.stack.embed(
-            inputs[sample_rows(len(inputs), monitor.monitor_rows, rng)],
+            inputs[sample_rows(len(inputs), rows, rng)],
             trainer.config.models_of(arm),
         )
         for inputs in (trainer.problem.source, trainer.problem.target)

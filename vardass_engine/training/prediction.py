@@ -42,11 +42,15 @@ def predict(
 def load_rows(
     model: Model,
     files: Sequence[str | PathLike[str]],
+    side: str,
     options: ReadOptions,
     device: str,
     progress: Callable[[str, float], None],
 ) -> Dataset:
-    """New rows, with the model's own feature columns, or with images treated as its were."""
+    """New rows as one set in the files' order, read as the model's own rows were.
+
+    If `options` names domains, only those of `side` are kept.
+    """
     embedding = model.embedding
     if model.architecture.takes_images:  # it needs the same crops, but no frozen backbone
         pixels = embedding.image_size if embedding else model.architecture.inputs
@@ -54,11 +58,22 @@ def load_rows(
     load = partial(
         load_dataset, files, embedding=embedding, device=device, progress=progress, min_rows=1
     )
-    if model.feature_names and not options.feature_columns:
-        # Naming them keeps a feature that looks like an id or a label from being taken for one.
-        try:
-            return load(options=replace(options, feature_columns=model.feature_names))
-        except ChoiceNeededError as error:
-            if error.option != "feature_columns":
-                raise
-    return load(options=options)
+    # Naming the features keeps one that looks like an id or a label from being taken for one.
+    named = replace(options, feature_columns=options.feature_columns or model.feature_names or ())
+    try:
+        dataset, options = load(options=named), named
+    except ChoiceNeededError as error:
+        if error.option != "feature_columns":
+            raise
+        dataset = load(options=options)
+    if options.source_domains or options.target_domains:
+        return replace(dataset, source=dataset.domains.get(side, dataset.source), target=None)
+    names = dataset.domain_names
+    if len(names) > 1 and model.preparation and model.preparation.standardise == "per-domain":
+        raise ChoiceNeededError(
+            "This model scales source and target rows differently, and these rows are from "
+            f"several domains. Say which are the {side}'s.",
+            f"{side}_domains",
+            names,
+        )
+    return load(options=replace(options, source_domains=names)) if dataset.target else dataset

@@ -16,9 +16,9 @@ from vardass_engine.models.image_stack import make_stack
 from vardass_engine.models.stack import Stack
 from vardass_engine.models.weights import stored_backbone_weights
 from vardass_engine.tensors import resolve_device
-from vardass_engine.training.config import Config
+from vardass_engine.training.config import BACKBONE, Config
 from vardass_engine.training.model import Model
-from vardass_engine.training.requirements import target_to_adapt_to
+from vardass_engine.training.requirements import require_inputs_for, target_to_adapt_to
 
 CNN_SIDE = 32
 
@@ -81,13 +81,10 @@ def _untrained(dataset: Dataset, split: Split, config: Config) -> Model:
 
 def _front(dataset: Dataset, config: Config) -> tuple[str, int]:
     """The network's encoder, and the width or image side that it takes."""
+    require_inputs_for(config.network, dataset)
     images, embedding = dataset.source.images, dataset.embedding
-    if config.network == MLP:
-        return MLP, dataset.source.features.shape[1]
-    if images is None:
-        raise InputError(f"The {config.network} network takes images, and this data has none.")
-    if config.network == SMALL_CNN:
+    if config.network == SMALL_CNN and images is not None:
         return SMALL_CNN, config.input_size or min(images.shape[1], CNN_SIDE)
-    if embedding is None or not dataset.frozen_backbone:
-        raise InputError("Only images that were loaded with a backbone can fine-tune one.")
-    return embedding.backbone, config.input_size or embedding.image_size
+    if config.network == BACKBONE and embedding is not None:
+        return embedding.backbone, config.input_size or embedding.image_size
+    return MLP, dataset.source.features.shape[1]

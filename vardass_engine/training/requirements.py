@@ -4,6 +4,8 @@ import numpy as np
 
 from vardass_engine.data.domain import UNLABELLED, Dataset, Domain
 from vardass_engine.errors import InputError
+from vardass_engine.models.architecture import MLP
+from vardass_engine.training.config import BACKBONE
 
 
 def target_to_adapt_to(dataset: Dataset) -> Domain:
@@ -26,6 +28,13 @@ def target_to_adapt_to(dataset: Dataset) -> Domain:
     if widths[0] != widths[1]:
         raise InputError("The source has {:,} features and the target has {:,}.".format(*widths))
     return target
+
+
+def require_inputs_for(network: str, dataset: Dataset) -> None:
+    if network != MLP and dataset.source.images is None:
+        raise InputError(f"The {network} network takes images, and this data has none.")
+    if network == BACKBONE and not dataset.frozen_backbone:
+        raise InputError("Only images that were loaded with a backbone can fine-tune one.")
 
 
 def can_train(dataset: Dataset) -> bool:

@@ -19,6 +19,7 @@ class Scorer:
         rows = split.test[self._labelled]
         self._truth = target.class_numbers(list(classes))[rows]
         self.groups = split.groups[rows]
+        self.shares_classes = bool((self._truth >= 0).any())
         self.rows = len(rows)
 
     def correct(self, predictions: np.ndarray) -> np.ndarray:

@@ -33,6 +33,7 @@ class Verdict:
     seeds: int
     test_rows: int
     held_out: bool
+    continued: bool  # from a trained model, and not from new weights
     variance_ratio: float | None  # the sampler's estimator variance over uniform's
     time_ratio: float  # its training time over the baseline's, rebuilds included
 
@@ -47,8 +48,10 @@ class Verdict:
             return f"No verdict on accuracy: {self.withheld}."
         if self.outcome == "inconclusive":
             return f"Inconclusive: {self.sampler} against {self.baseline} is {self.difference}."
-        name = self.sampler.capitalize()
-        return f"{name} sampling {self.outcome}: {self.difference} against {self.baseline}."
+        subject = f"{self.sampler.capitalize()} sampling"
+        if self.baseline == SOURCE_ONLY:  # the gain is then not the sampler's alone
+            subject = f"Adapting with {self.sampler} batches"
+        return f"{subject} {self.outcome}: {self.difference} against {self.baseline}."
 
     @property
     def details(self) -> list[str]:
@@ -59,8 +62,13 @@ class Verdict:
                 f"The interval covers {self.seeds} seeds and {self.test_rows:,} {rows}."
             )
             if self.baseline != SOURCE_ONLY:
-                warning = "No adaptation did better. " * (self.over_source_only.outcome == "hurts")
+                warning = "Not adapting did better. " * (self.over_source_only.outcome == "hurts")
                 sentences.append(f"{warning}Against source-only it is {self.over_source_only}.")
+        if self.continued:
+            sentences.append(
+                "Every arm, source-only too, continued from a trained model that may have seen "
+                "the scored rows."
+            )
         if self.variance_ratio is not None:
             sentences.append(f"Estimator variance was {self.variance_ratio:.0%} of uniform's.")
         cost = f"{self.time_ratio:.1f}× the time of {self.baseline}"

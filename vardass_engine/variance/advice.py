@@ -55,13 +55,9 @@ def recommend(
     """
     sampler = curves.best(size)
     gain = curves.gain(sampler, size)
-    if curves.variance[BASELINE][curves.sizes.index(size)] == 0:
-        reasons = [f"A uniform batch of {size:,} already has no variance."]
-    else:
-        reasons = [
-            curves.sentence(sampler, size),
-            f"Its mean embedding has {1 / gain:.0%} of a uniform batch's variance.",
-        ]
+    reasons = [curves.sentence(sampler, size)]
+    if curves.variance[BASELINE][curves.sizes.index(size)] > 0:
+        reasons.append(f"A {sampler} batch has {1 / gain:.0%} of a uniform batch's variance.")
     if gradients is not None:
         gradient_gain, reason = _gradient_gain(gradients, sampler)
         gain = min(gain, gradient_gain)

@@ -38,6 +38,8 @@ class VarianceCurves:
         return min(rivals, key=lambda name: self.variance[name][self._at(size)])
 
     def sentence(self, sampler: str, size: int) -> str:
+        if self.variance[BASELINE][self._at(size)] == 0:
+            return f"A uniform batch of {size:,} already has no variance."
         equivalent = self.equivalent[sampler][self._at(size)]
         return (
             f"A {sampler} batch of {size:,} is as precise as a uniform batch of {equivalent:,.0f}."

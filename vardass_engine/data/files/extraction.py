@@ -73,7 +73,7 @@ def extract(
         roles={identity: roles[name] for name, identity in table.identities().items()},
         columns=(*(block if matrix.name else ()), *roles.values(), *table.unused),
         domain_column=domain,
-        notes=(*table.notes, *_role_notes(roles), *repairs),
+        notes=(*table.notes, *_role_notes(table.file, roles), *repairs),
     )
 
 
@@ -144,7 +144,7 @@ def _metadata(cells: pa.ChunkedArray, numbers: pa.ChunkedArray | None) -> np.nda
     return as_text(cells) if numbers is None or is_text(cells) else numbers.to_numpy().copy()
 
 
-def _role_notes(roles: dict[str, Column]) -> list[str]:
+def _role_notes(file: str, roles: dict[str, Column]) -> list[str]:
     notes = [
         f"{name!r} was taken as the {column.role}, judging by its values."
         for name, column in roles.items()
@@ -155,4 +155,4 @@ def _role_notes(roles: dict[str, Column]) -> list[str]:
         for name, column in roles.items()
         if column.role in ("metadata", "ignored") and "chosen" not in column.reason
     ]
-    return notes + ([f"Not used as features: {listing(unused)}."] if unused else [])
+    return notes + ([f"Not used as features in {file}: {listing(unused)}."] if unused else [])

@@ -95,12 +95,10 @@ def _lacked(source: Table, target: Table) -> list[str]:
 
 
 def _columns(parts: list[Part]) -> tuple[Column, ...]:
-    columns: dict[str, Column] = {column.name: column for column in parts[0].columns}
-    known = set(map(fold, columns))
-    for column in (column for part in parts[1:] for column in part.columns):
-        if fold(column.name) not in known:
-            columns.setdefault(column.name, column)
-    return tuple(columns.values())
+    """The first file's columns, and then those that only later files have."""
+    known = {fold(column.name) for column in parts[0].columns}
+    later = {fold(c.name): c for part in parts[1:] for c in part.columns}
+    return (*parts[0].columns, *(column for name, column in later.items() if name not in known))
 
 
 def _with_labels(files: _Read, label_paths: list[Path], options: ReadOptions) -> list[Table]:
