@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from io import StringIO
@@ -38,6 +39,12 @@ def test_help_loads_neither_torch_nor_streamlit():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "--lambda" in done.stdout
     assert not imported & {"torch", "streamlit", "pandas"}
+
+
+def test_output_survives_a_narrow_encoding():
+    command = [sys.executable, "-m", "vardass_engine", "inspect"]
+    narrow = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert b"5,000 rows" in subprocess.check_output(command, env=narrow)
 
 
 def test_every_public_name_resolves():

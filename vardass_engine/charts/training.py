@@ -19,6 +19,8 @@ def curve(metrics: pd.DataFrame, metric: str, arms: tuple[str, ...], steps: int)
     values = metrics[["arm", "step", metric]].dropna()
     if metric == "discrepancy":
         values = values[values[metric] > 0]
+    if values["step"].nunique() < 2:  # no line yet, and a scale with no extent
+        values = values[:0]
     table = values.groupby(["arm", "step"])[metric].agg(["mean", "min", "max"]).reset_index()
     hint = pd.DataFrame({"step": [steps / 2], "text": ["Draws live during a run"]})
     return Figure(_chart(metric, arms, steps), {"table": table, "hint": hint[: int(table.empty)]})

@@ -4,7 +4,9 @@ import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
+from vardass_engine.cli.flags import flag
 from vardass_engine.errors import ChoiceNeededError, InputError
 from vardass_engine.threads import share_cores
 
@@ -12,8 +14,8 @@ COMMANDS = ("app", "inspect", "strata", "variance", "compare", "predict")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    from vardass_engine.cli.flags import flag
-
+    if isinstance(sys.stdout, TextIOWrapper):  # a Windows pipe cannot encode λ or →
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="vardass", description="Stratified minibatches for unsupervised domain adaptation."
     )
