@@ -48,5 +48,5 @@ with body:
         explore(scene)
     elif shown == MINIBATCH:
         draw_minibatches(scene)
-    else:
+    elif shown == COMPARE:
         compare_settings(scene, settings)

@@ -89,7 +89,7 @@ def staleness_panel(space: Workspace, features: Features, settings: StrataSettin
     heading(
         title,
         f"Averaged over the rebuilds of {STEPS} steps, on up to {SNAPSHOT_ROWS:,} rows a domain.",
-        "A longer T also starts higher, since its strata come from a less trained network.",
+        "A longer T can also start higher, since its strata come from a less trained network.",
     )
     draw(
         noise.staleness_curves(_staleness(features, settings)),

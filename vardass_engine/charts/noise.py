@@ -78,16 +78,14 @@ def _histograms(samplers: tuple[str, ...], title: str) -> alt.TopLevelMixin:
         .encode(
             x,
             alt.Y("batches:Q", axis=alt.Axis(title="Batches", format="d", tickMinStep=1)),
-            arm_colour(samplers, "sampler"),
+            arm_colour(samplers, "sampler").legend(orient="top", title=None, offset=20),
             x2="high:Q",
             y2=alt.datum(0),
             tooltip=["sampler:N", "batches:Q"],
         )
     )
     truth = alt.Chart(alt.NamedData("truth")).encode(x)
-    name = truth.mark_text(align="left", baseline="top", dx=5, y=2, color=GREY).encode(
-        text="name:N"
-    )
+    name = truth.mark_text(align="left", baseline="bottom", y=-2, color=GREY).encode(text="name:N")
     return alt.layer(bars, truth.mark_rule(strokeDash=[4, 3], color=GREY, strokeWidth=1.5), name)
 
 
