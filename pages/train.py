@@ -22,7 +22,8 @@ except InputError as error:
     st.stop()
 trainer_process.warm()
 
-runs = {run.name: run for run in stored_runs(space.data_hash)}
+stored = stored_runs()
+runs = {run.name: run for run in stored if run.data_hash == space.data_hash}
 live = next((run for run in runs.values() if run.status().is_live), None)
 finding, toolbar = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
 with toolbar:
@@ -32,7 +33,7 @@ try:
 except InputError as error:
     config, valid = configure(), False
     refusal(error)
-run_view.offer_to_stop_others(space.data_hash)
+run_view.offer_to_stop_others([other for other in stored if other.name not in runs])
 with toolbar:
     if live:
         st.button("Stop", icon=":material/stop:", on_click=live.stop, width=165)

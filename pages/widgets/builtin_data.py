@@ -3,9 +3,8 @@
 import streamlit as st
 
 from pages.widgets import workspace
-from vardass_engine.data.builtin import DIGIT_PAIRS, DIGIT_SETS
+from vardass_engine.data.builtin import DIGIT_PAIRS, DIGIT_SETS, MOONS
 
-MOONS = "moons"
 # label → default, largest value and step
 _SLIDERS = {"Rotation (degrees)": (30, 180, 5), "Shift": (0.5, 3, 0.1), "Noise": (0.12, 0.5, 0.01)}
 

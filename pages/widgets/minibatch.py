@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from pages.widgets.drawing import draw
@@ -10,6 +11,7 @@ from pages.widgets.scene import Scene
 from pages.widgets.text import aside, heading, notice
 from vardass_engine.charts.maps import batch_map
 from vardass_engine.charts.noise import histograms
+from vardass_engine.data.files.names import counted
 from vardass_engine.exploring.minibatches import Batches, draw_batches
 from vardass_engine.exploring.stratification import DRAWS
 from vardass_engine.randomness import sample_rows, stream
@@ -37,9 +39,7 @@ def draw_minibatches(scene: Scene) -> None:
     with tally:
         errors = {sampler: np.sqrt(own.errors) for sampler, own in batches.items()}
         typical = ", ".join(f"{name} {own[:draws].mean():.3g}" for name, own in errors.items())
-        heading(
-            f"Errors after {draws} {'draw' if draws == 1 else 'draws'}", f"On average: {typical}."
-        )
+        heading(f"Errors after {counted(draws, 'draw')}", f"On average: {typical}.")
         figure = histograms(errors, "Distance from the full data", 0, "no error", draws)
         draw(figure, "Histograms of the batches' errors", "tally")
         with st.container(horizontal=True):
@@ -66,8 +66,8 @@ def _show_batch(scene: Scene, sampler: str, batches: Batches, turn: int) -> None
         f"Error {np.sqrt(batches.errors[turn]):.3g}.",
     )
     shown = sample_rows(len(strata.view.drawn), BACKGROUND_ROWS, stream(0, "background"))
-    rows = scene.placed(strata.view.drawn[shown])
-    rows = rows[["x", "y"]].assign(missed=np.isin(strata.of_row[rows["row"]], missed))
+    rows = pd.DataFrame(scene.projection.points[shown], columns=["x", "y"])
+    rows["missed"] = np.isin(strata.of_row[strata.view.drawn[shown]], missed)
     batch = scene.placed(batches.rows[turn]).assign(weight=batches.weights[turn])
     batch["area"] = batch["weight"] * batch.groupby("domain")["weight"].transform("size")
     draw(batch_map(rows, batch, sampler), f"A {sampler} batch on the map", "batch")

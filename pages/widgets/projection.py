@@ -48,22 +48,31 @@ def project(features: Features, settings: UmapSettings | None) -> Projection:
         return Projection(framed(as_plane(view.features[view.drawn])), "The features themselves")
     words = "PCA map"
     if settings is not None:
-        failures = st.session_state.setdefault("umap.failures", {})
-        try:
-            points = (
-                None if (view.key, settings) in failures else _umap(view, features.anchor, settings)
-            )
-        except WorkerError as error:
-            failures[view.key, settings], points = str(error), None
-        if points is not None:
+        if (points := _fitted(features, settings)) is not None:
             _map_ahead(features, settings)
             return Projection(points, "UMAP map")
-        if failure := failures.get((view.key, settings)):
+        if failure := _failures().get((view.key, settings)):
             words = f"PCA map, since UMAP failed ({failure})"
         else:
             words = "PCA stands in while UMAP is fitted (the first fit also compiles it)"
             _await(features, settings)
     return Projection(_pca(view, features.anchor), words)
+
+
+def _failures() -> dict[tuple[str, UmapSettings], str]:
+    return st.session_state.setdefault("umap.failures", {})
+
+
+def _fitted(features: Features, settings: UmapSettings) -> np.ndarray | None:
+    """None while the fit is under way, or once it has failed; a failed one is not tried again."""
+    fit = features.view.key, settings
+    if fit in _failures():
+        return None
+    try:
+        return _umap(features.view, features.anchor, settings)
+    except WorkerError as error:
+        _failures()[fit] = str(error)
+        return None
 
 
 def _umap(view: View, anchor: View | None, settings: UmapSettings) -> np.ndarray | None:
@@ -89,12 +98,8 @@ def _map_ahead(features: Features, settings: UmapSettings) -> None:
 
 @st.fragment(run_every=POLL_SECONDS)
 def _await(features: Features, settings: UmapSettings) -> None:
-    try:
-        if _umap(features.view, features.anchor, settings) is None:
-            return
-    except WorkerError as error:
-        st.session_state["umap.failures"][features.view.key, settings] = str(error)
-    st.rerun()
+    if _fitted(features, settings) is not None or (features.view.key, settings) in _failures():
+        st.rerun()
 
 
 @st.cache_data(max_entries=32, hash_funcs=BY_KEY, show_spinner=False)

@@ -8,9 +8,10 @@ import streamlit as st
 
 from pages.widgets.fields import setting_widget
 from pages.widgets.workspace import Workspace
-from vardass_engine.models.architecture import MLP, SMALL_CNN
+from vardass_engine.models.architecture import MLP
 from vardass_engine.runs.folder import Run
 from vardass_engine.training.config import BACKBONE, Config, configure
+from vardass_engine.training.requirements import networks_for
 
 SHARED_WITH_OTHER_PAGES = ("batch_size", "method")
 
@@ -27,7 +28,7 @@ def run_settings(space: Workspace, runs: list[Run]) -> tuple[dict[str, Any], Pat
     with bar:
         if start is not None:
             settings |= _fixed_by(start)
-        elif len(networks := _networks(space)) > 1:
+        elif len(networks := networks_for(space.dataset)) > 1:
             settings["network"] = setting_widget(Config, "network", options=networks, width=180)
         defaults = configure(**settings)
 
@@ -50,13 +51,6 @@ def run_settings(space: Workspace, runs: list[Run]) -> tuple[dict[str, Any], Pat
             if field.name not in {*settings, *unused}:
                 ask(field.name)
     return space.preparation | settings, start
-
-
-def _networks(space: Workspace) -> tuple[str, ...]:
-    dataset = space.dataset
-    if dataset.source.images is None:
-        return (MLP,)
-    return (MLP, SMALL_CNN, BACKBONE) if dataset.frozen_backbone else (MLP, SMALL_CNN)
 
 
 def _start(space: Workspace, runs: list[Run]) -> Path | None:

@@ -10,7 +10,7 @@ from pages.widgets.text import aside, heading, lead, notice
 from vardass_engine.charts.training import curve
 from vardass_engine.data.domain import Dataset
 from vardass_engine.models.architecture import MLP
-from vardass_engine.runs.folder import METRICS, Run, Status, stored_runs
+from vardass_engine.runs.folder import METRICS, Run, Status
 from vardass_engine.training.config import Config
 
 
@@ -30,10 +30,10 @@ def state_the_finding(run: Run, status: Status) -> None:
         lead(f"The run was interrupted at step {status.step:,}.", "Its curves so far are kept.")
 
 
-def offer_to_stop_others(data_hash: str) -> None:
+def offer_to_stop_others(others: list[Run]) -> None:
     """Runs on other data are not shown here, yet this one's may have to wait for them."""
-    for run in stored_runs():
-        if run.data_hash != data_hash and not run.stop_requested and run.status().is_live:
+    for run in others:
+        if not run.stop_requested and run.status().is_live:
             with st.container(horizontal=True, vertical_alignment="center"):
                 notice(f"Another run is under way, on {run.data_name}.", "Runs take turns.")
                 st.button("End that run", f"end.{run.name}", on_click=run.stop)

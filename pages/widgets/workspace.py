@@ -8,14 +8,14 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.text import refusal
-from vardass_engine.data.builtin import DEMO, DIGIT_PAIRS, digits, shifted_moons
+from vardass_engine.data.builtin import DEMO, DIGIT_PAIRS, MOONS, digits, shifted_moons
 from vardass_engine.data.domain import Dataset
 from vardass_engine.data.store import open_dataset, save_dataset
 from vardass_engine.errors import InputError
 from vardass_engine.paths import home
 from vardass_engine.training.config import Config
 
-_MOONS = re.compile(r"moons" + r"_(\d{1,3}(?:\.\d+)?)" * 3)
+_MOONS = re.compile(MOONS + r"_(\d{1,3}(?:\.\d+)?)" * 3)
 
 
 @dataclass(frozen=True)

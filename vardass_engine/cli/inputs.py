@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from vardass_engine.cli.flags import add_settings, given
 from vardass_engine.cli.output import show_progress
-from vardass_engine.data.builtin import DEMO, DIGIT_PAIRS, digits, shifted_moons
+from vardass_engine.data.builtin import DEMO, DIGIT_PAIRS, MOONS, digits, shifted_moons
 from vardass_engine.data.domain import Dataset
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.images.options import ImageOptions
@@ -15,8 +15,6 @@ from vardass_engine.errors import InputError
 
 if TYPE_CHECKING:
     from vardass_engine.training.model import Model
-
-MOONS = "moons"
 
 
 def add_data_arguments(parser: ArgumentParser) -> None:

@@ -24,6 +24,7 @@ DIGIT_SETS = {
 }
 DIGIT_PAIRS = tuple(f"{source}-{target}" for source, target in permutations(DIGIT_SETS, 2))
 DEMO = "mnist-uci"
+MOONS = "moons"
 
 
 def digits(pair: str = DEMO) -> Dataset:

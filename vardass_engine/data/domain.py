@@ -1,6 +1,7 @@
 """The data as it was read, before any preparation."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -44,7 +45,7 @@ class Domain:
     def __len__(self) -> int:
         return len(self.features)
 
-    @property
+    @cached_property
     def classes(self) -> list[str]:
         """The distinct labels: numbers by value, then text."""
         if self.labels is None:
@@ -59,7 +60,7 @@ class Domain:
         names, rows = np.unique(self.labels, return_inverse=True)
         return np.array([positions.get(name, -1) for name in names.tolist()])[rows]
 
-    @property
+    @cached_property
     def row_ids(self) -> np.ndarray:
         """The file's own ids, or else row numbers from 1."""
         return np.arange(1, len(self) + 1).astype(str) if self.ids is None else self.ids

@@ -4,15 +4,13 @@ from collections.abc import Callable, Sequence
 
 from vardass_engine.data.domain import Dataset, Embedding
 from vardass_engine.data.files import loading as feature_files
-from vardass_engine.data.files import readers
 from vardass_engine.data.files.loading import FilePath, Files, as_paths
 from vardass_engine.data.files.options import ReadOptions
-from vardass_engine.data.images.collection import IMAGE_SUFFIXES, ZIP, holds_images
+from vardass_engine.data.images.collection import holds_images
 from vardass_engine.data.images.options import ImageOptions
 from vardass_engine.data.images.recognition import could_be_manifest, is_manifest
 from vardass_engine.errors import InputError
 
-SUFFIXES = (*readers.SUFFIXES, ZIP, *IMAGE_SUFFIXES)
 _READ_DEFAULTS, _IMAGE_DEFAULTS = ReadOptions(), ImageOptions()
 
 

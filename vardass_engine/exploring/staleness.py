@@ -1,11 +1,13 @@
 """How fast strata lose their worth while the features move on."""
 
 from collections.abc import Mapping
+from functools import cache
 
 import pandas as pd
 from torch import Tensor
 
 from vardass_engine.discrepancy import Discrepancy
+from vardass_engine.sampling.base import Plan
 from vardass_engine.sampling.planning import make_sampler
 from vardass_engine.variance.exact import plan_variance, uniform_variance
 
@@ -24,18 +26,30 @@ def staleness(
     Both are taken on the same features, with the bandwidth of the last rebuild, and the share is
     averaged over rebuilds.
     """
-    shares = []
-    for period, ages in AGES.items():
-        for rebuild in range(0, max(snapshots), period):
-            fitted = discrepancy.fit(*snapshots[rebuild])
-            plans = make_sampler("stratified", k, 0, method).plan_pair(
-                *snapshots[rebuild], fitted, 1
-            )
-            for age in ages:
-                sides = list(zip(snapshots[rebuild + age], plans, strict=True))
-                uniform = sum(uniform_variance(features, k, fitted) for features, _ in sides)
-                if uniform > 0:
-                    own = sum(plan_variance(features, plan, fitted) for features, plan in sides)
-                    shares.append((period, age, own / uniform))
+
+    # A longer period's rebuilds are also a shorter one's, so each is built and measured once.
+    @cache
+    def rebuilt(step: int) -> tuple[Discrepancy, tuple[Plan, Plan]]:
+        fitted = discrepancy.fit(*snapshots[step])
+        return fitted, make_sampler("stratified", k, 0, method).plan_pair(
+            *snapshots[step], fitted, 1
+        )
+
+    @cache
+    def share(rebuild: int, age: int) -> float | None:
+        fitted, plans = rebuilt(rebuild)
+        sides = list(zip(snapshots[rebuild + age], plans, strict=True))
+        uniform = sum(uniform_variance(features, k, fitted) for features, _ in sides)
+        if uniform == 0:
+            return None
+        return sum(plan_variance(features, plan, fitted) for features, plan in sides) / uniform
+
+    shares = [
+        (period, age, measured)
+        for period, ages in AGES.items()
+        for rebuild in range(0, max(snapshots), period)
+        for age in ages
+        if (measured := share(rebuild, age)) is not None
+    ]
     table = pd.DataFrame(shares, columns=["rebuild_every", "age", "share"])
     return table.groupby(["rebuild_every", "age"], as_index=False).mean()

@@ -4,7 +4,7 @@ import numpy as np
 
 from vardass_engine.data.domain import UNLABELLED, Dataset, Domain
 from vardass_engine.errors import InputError
-from vardass_engine.models.architecture import MLP
+from vardass_engine.models.architecture import MLP, SMALL_CNN
 from vardass_engine.training.config import BACKBONE
 
 
@@ -30,11 +30,18 @@ def target_to_adapt_to(dataset: Dataset) -> Domain:
     return target
 
 
+def networks_for(dataset: Dataset) -> tuple[str, ...]:
+    if dataset.source.images is None:
+        return (MLP,)
+    return (MLP, SMALL_CNN, BACKBONE) if dataset.frozen_backbone else (MLP, SMALL_CNN)
+
+
 def require_inputs_for(network: str, dataset: Dataset) -> None:
-    if network != MLP and dataset.source.images is None:
+    if network in networks_for(dataset):
+        return
+    if dataset.source.images is None:
         raise InputError(f"The {network} network takes images, and this data has none.")
-    if network == BACKBONE and not dataset.frozen_backbone:
-        raise InputError("Only images that were loaded with a backbone can fine-tune one.")
+    raise InputError("Only images that were loaded with a backbone can fine-tune one.")
 
 
 def can_train(dataset: Dataset) -> bool:

@@ -67,8 +67,11 @@ def harmonise(dataset: Dataset) -> Dataset:
             unlabelled = int(np.sum(domains[side].labels == UNLABELLED))
             notes.append(f"The {side} has {counted(unlabelled, 'row')} without a label.")
     notes += _compare(classes["source"], classes.get("target", set()))
-    return Dataset(
-        domains["source"], domains.get("target"), dataset.columns, (*dataset.notes, *notes)
+    return replace(
+        dataset,
+        source=domains["source"],
+        target=domains.get("target"),
+        notes=(*dataset.notes, *notes),
     )
 
 

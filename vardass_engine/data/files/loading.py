@@ -54,7 +54,8 @@ def load_dataset(
     source_rows, target_rows, notes = arrange(parts[: len(sources)], parts[len(sources) :], options)
     notes = [*dict.fromkeys(note for part in parts for note in part.notes), *notes]
     dataset = harmonise(Dataset(source_rows, target_rows, _columns(parts), tuple(notes)))
-    _require_enough(dataset, min_rows)
+    require_rows(dataset, min_rows)
+    _require_two_classes(dataset)
     return dataset
 
 
@@ -151,13 +152,16 @@ def _require_known(file: str, option: str, wanted: Sequence[str], names: list[st
         raise ChoiceNeededError(message, option, list(known))
 
 
-def _require_enough(dataset: Dataset, min_rows: int) -> None:
+def require_rows(dataset: Dataset, least: int, noun: str = "row") -> None:
     for side, domain in dataset.domains.items():
-        if len(domain) < min_rows:
+        if len(domain) < least:
             raise InputError(
-                f"The {side}, {domain.name}, has only {counted(len(domain), 'row')}; "
-                f"at least {min_rows} are needed."
+                f"The {side}, {domain.name}, has only {counted(len(domain), noun)}; "
+                f"at least {least} are needed."
             )
+
+
+def _require_two_classes(dataset: Dataset) -> None:
     source = dataset.source
     if dataset.target is not None and len(source.classes) == 1:
         others = [column.name for column in dataset.columns if column.role == "metadata"]

@@ -11,6 +11,7 @@ import numpy as np
 from vardass_engine.data.domain import PIXELS, Column, Dataset, Domain, Embedding
 from vardass_engine.data.files.extraction import take_rows
 from vardass_engine.data.files.labels import harmonise
+from vardass_engine.data.files.loading import require_rows
 from vardass_engine.data.files.names import counted, listing
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.images.catalogue import Catalogue, read_catalogue
@@ -36,7 +37,7 @@ def load_images(
         catalogue = read_catalogue(sides, options, open_files)
         dropped: list[ImageFile] = []
         while True:
-            _require_rows(catalogue.dataset, min_rows)
+            require_rows(catalogue.dataset, max(min_rows, 1), "readable image")
             try:
                 dataset = _decode(catalogue, wanted, device, progress)
                 break
@@ -54,16 +55,7 @@ def load_images(
         paths = listing([image.path for image in dropped])
         note = f"Dropped {counted(len(dropped), 'unreadable image')}: {paths}."
         dataset = replace(dataset, notes=(*dataset.notes, note))
-    return replace(harmonise(dataset), embedding=dataset.embedding)
-
-
-def _require_rows(dataset: Dataset, least: int) -> None:
-    for side, domain in dataset.domains.items():
-        if len(domain) < max(least, 1):
-            raise InputError(
-                f"The {side}, {domain.name}, has only {counted(len(domain), 'readable image')}; "
-                f"at least {max(least, 1)} are needed."
-            )
+    return harmonise(dataset)
 
 
 def _without(catalogue: Catalogue, damaged: set[ImageFile]) -> Catalogue:

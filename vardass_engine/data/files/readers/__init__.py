@@ -42,7 +42,6 @@ _READERS: dict[str, Reader] = {
     **dict.fromkeys((".h5", ".hdf5", ".hdf"), hdf5.read),
     ".h5ad": annotated.read,
 }
-SUFFIXES = (*_READERS, ".gz")  # any text format may be gzipped
 
 
 def read_tables(path: Path, options: ReadOptions) -> list[Table]:
