@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load, save
 from torch.testing import assert_close
 
 from tests.maths import dense
 from vardass_engine.discrepancy import CORAL, MMD
 from vardass_engine.errors import InputError
 from vardass_engine.sampling import SAMPLERS
+from vardass_engine.sampling.class_balanced import ClassBalanced
 from vardass_engine.sampling.planning import make_sampler, plan, plan_pair
 from vardass_engine.variance.exact import plan_variance
 
@@ -143,6 +145,27 @@ def test_a_rebuild_continues_from_the_last_strata():
     features, sampler = dense.clusters(300, 4, 0), make_sampler("stratified", 8, seed=0)
     first, second = (sampler.plan(features, MMD(), 5, "source").strata.labels for _ in range(2))
     assert (first == second).double().mean() > 0.85
+
+
+@pytest.mark.parametrize("name", [*SAMPLERS, "class-balanced"])
+@pytest.mark.parametrize("earlier_plans", [0, 2])
+def test_a_restored_sampler_makes_the_plans_that_it_would_have_made(name, earlier_plans):
+    def build(seed):
+        if name in SAMPLERS:
+            return make_sampler(name, 8, seed)
+        return ClassBalanced(8, seed, torch.arange(len(SOURCE)) % 3)
+
+    def plans(sampler, count):
+        pairs = [sampler.plan_pair(SOURCE, TARGET, MMD(), 5) for _ in range(count)]
+        return [(made.indices, made.weights) for pair in pairs for made in pair]
+
+    original, resumed = build(0), build(1)
+    plans(original, earlier_plans)
+    plans(resumed, 1)
+    state = original.state()
+    expected = plans(original, 2)
+    resumed.restore(load(save(state)), SOURCE.device)
+    assert_close(plans(resumed, 2), expected, rtol=0, atol=0)
 
 
 @pytest.mark.parametrize(

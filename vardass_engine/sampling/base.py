@@ -1,6 +1,8 @@
 """The plan that every sampler makes, and the interface for making it."""
 
+import json
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -43,6 +45,7 @@ class Sampler(ABC):
         self.k = k
         self.rng = {side: stream(seed, "batches", side) for side in ("source", "target")}
         self.method = method
+        self._carried: dict[str, np.ndarray] = {}  # side → what its next plan continues from
 
     @abstractmethod
     def plan(self, features: Tensor, discrepancy: Discrepancy, steps: int, side: str) -> Plan:
@@ -55,3 +58,15 @@ class Sampler(ABC):
             self.plan(source, discrepancy, steps, "source"),
             self.plan(target, discrepancy, steps, "target"),
         )
+
+    def state(self) -> dict[str, np.ndarray]:
+        """Everything that one plan hands to the next, as plain arrays."""
+        streams = json.dumps({side: rng.bit_generator.state for side, rng in self.rng.items()})
+        carried = {side: values.copy() for side, values in self._carried.items()}
+        return {"streams": np.array(bytearray(streams.encode())), **carried}
+
+    def restore(self, state: Mapping[str, np.ndarray], device: torch.device | None = None) -> None:
+        """Continue from the `state` of a sampler with the same settings, on any `device`."""
+        for side, saved in json.loads(state["streams"].tobytes()).items():
+            self.rng[side].bit_generator.state = saved
+        self._carried = {side: state[side].copy() for side in self.rng if side in state}

@@ -17,14 +17,11 @@ class Stratified(Sampler):
     Within a plan, no point repeats before the rest of its stratum was seen.
     """
 
-    def __init__(self, k: int, seed: int, method: str = "refined") -> None:
-        super().__init__(k, seed, method)
-        self._strata: dict[str, Strata] = {}
-
     def plan(self, features: Tensor, discrepancy: Discrepancy, steps: int, side: str) -> Plan:
-        rng, last = self.rng[side], self._strata.get(side)
-        strata = stratify(features, self.k, discrepancy, self.method, rng, start=last)
-        self._strata[side] = strata
+        rng, last = self.rng[side], self._carried.get(side)
+        start = None if last is None else Strata(torch.from_numpy(last))
+        strata = stratify(features, self.k, discrepancy, self.method, rng, start=start)
+        self._carried[side] = strata.labels.cpu().numpy()
         draws = [
             shuffled_passes(rows, len(rows), steps, rng)[:steps] for rows in strata.host_members()
         ]

@@ -9,19 +9,17 @@ from vardass_engine.sampling.cycles import shuffled_passes
 
 
 class Uniform(Sampler):
-    uses_features = False
+    """A plan starts with the rest of the last one's epoch."""
 
-    def __init__(self, k: int, seed: int, method: str = "refined") -> None:
-        super().__init__(k, seed, method)
-        self._rest_of_epoch: dict[str, np.ndarray] = {}
+    uses_features = False
 
     def plan(self, features: Tensor, discrepancy: Discrepancy, steps: int, side: str) -> Plan:
         rows = len(features)
         k = min(self.k, rows)
-        rest = self._rest_of_epoch.get(side, np.empty(0, np.int64))
+        rest = self._carried.get(side, np.empty(0, np.int64))
         needed = steps * k
         epochs = shuffled_passes(
             np.arange(rows), rows - rows % k, needed - len(rest), self.rng[side]
         )
-        drawn, self._rest_of_epoch[side] = np.split(np.concatenate([rest, epochs]), [needed])
+        drawn, self._carried[side] = np.split(np.concatenate([rest, epochs]), [needed])
         return Plan.unweighted(drawn.reshape(steps, k), features.device, has_closed_form=True)
