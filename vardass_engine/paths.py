@@ -5,6 +5,8 @@ sent to a worker. Outside a server, all work is the owner's.
 """
 
 import os
+import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -86,3 +88,17 @@ def require_readable(path: str | os.PathLike[str]) -> None:
     """Call it before looking at the path, so that a guest cannot learn whether it exists."""
     if not may_read(path):
         raise InputError(f"{Path(path).name} is outside your uploads. Guests can read only those.")
+
+
+def without_paths(text: str) -> str:
+    """For a guest, each of the server's paths in a message is cut to its last name."""
+    if is_owner():
+        return text
+    between = r"[\\/]+"  # an OSError doubles backslashes
+    roots = (home(), home().parents[1], APP_ROOT, sys.prefix, sys.base_prefix, Path.home())
+    known = "|".join(
+        between.join(map(re.escape, re.split(between, str(root))))
+        for root in roots
+        if Path(root).name
+    )
+    return re.sub(rf"(?:{known})(?:{between}[^\\/\s'\"]+(?={between}))*(?:{between}|\b)", "", text)
