@@ -30,12 +30,17 @@ def as_features(values: Array) -> Tensor:
     return features
 
 
+def devices() -> dict[str, str]:
+    """Each device of this machine, and what to call it."""
+    cards = range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
+    return {"cpu": "CPU", **{f"cuda:{card}": torch.cuda.get_device_name(card) for card in cards}}
+
+
 def resolve_device(name: str) -> torch.device:
     """`auto` is CUDA where there is one, and the CPU elsewhere."""
-    cards = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    usable = [*devices(), *["cuda"] * torch.cuda.is_available()]
     if name == "auto":
-        name = "cuda" if cards else "cpu"
-    usable = ["cpu", *(["cuda"] if cards else []), *(f"cuda:{card}" for card in range(cards))]
+        name = "cuda" if "cuda" in usable else "cpu"
     if name not in usable:
         raise InputError(f"Device {name!r} is not available. Choose from: {', '.join(usable)}.")
     return torch.device(name)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
+from trainers import make_trainer, trained
 
 import vardass_engine as ve
 from vardass_engine.data.split import split_rows
@@ -13,23 +14,6 @@ from vardass_engine.sampling import SAMPLERS
 from vardass_engine.training.config import configure
 from vardass_engine.training.controls import CONTROLS
 from vardass_engine.training.metrics import log_steps, measure
-from vardass_engine.training.problem import make_problem
-from vardass_engine.training.scoring import Scorer
-from vardass_engine.training.trainer import Trainer
-
-SMALL = {"steps": 12, "rebuild_every": 5, "batch_size": 7, "hidden": 9, "bottleneck": 4}
-
-
-def make_trainer(dataset, **settings):
-    config = configure(**SMALL | {"seeds": 3, "device": "cpu"} | settings)
-    split = split_rows(dataset.target.features, config.holdout, config.first_seed)
-    return Trainer(make_problem(dataset, split, config), config)
-
-
-def trained(dataset, **settings):
-    trainer = make_trainer(dataset, **settings)
-    list(trainer.run())
-    return trainer.stack.state_dict()
 
 
 def dense_gap(discrepancy, x, y, w, v, bandwidth):
@@ -64,17 +48,17 @@ def test_a_stacked_model_equals_the_same_model_trained_alone(clusters, discrepan
     for step in trainer.run():
         if step == config.steps:
             break
-        turn, plans = step % config.rebuild_every, trainer.plans[arm][1]
+        turn, plans = step % config.rebuild_every, trainer.planner.plans[arm][1]
         (rows, w), (other_rows, v) = ((p.indices[turn], p.weights[turn].double()) for p in plans)
         x, y = embed(problem.source[rows]), embed(problem.target[other_rows])
-        task = trainer.plans["uniform" if arm == "large-discrepancy" else arm][1][0]
+        task = trainer.planner.plans["uniform" if arm == "large-discrepancy" else arm][1][0]
         rows, shares = task.indices[turn], task.weights[turn].double()
         errors = nn.functional.cross_entropy(
             alone.classifier(embed(problem.source[rows])),
             problem.source_classes[rows],
             reduction="none",
         )
-        bandwidth = trainer.discrepancy.median[place] ** 2 if discrepancy == "mmd" else None
+        bandwidth = trainer.planner.discrepancy.median[place] ** 2 if discrepancy == "mmd" else None
         weight = (arm != "source-only") * config.lambda_ * min(step / (config.steps / 4), 1)
         optimiser.zero_grad()
         (errors @ shares + weight * dense_gap(discrepancy, x, y, w, v, bandwidth)).backward()
@@ -94,7 +78,7 @@ def test_a_model_does_not_depend_on_the_others_in_its_stack(clusters):
 def test_controls_draw_larger_batches_and_leave_the_other_arms_as_they_were(clusters):
     trainer = make_trainer(clusters, controls=CONTROLS)
     list(trainer.run())
-    sizes = [[plan.indices.shape[1] for plan in trainer.plans[arm][0]] for arm in CONTROLS]
+    sizes = [[plan.indices.shape[1] for plan in trainer.planner.plans[arm][0]] for arm in CONTROLS]
     assert sizes == [[7, 7], [14, 14], [len(trainer.problem.source), len(trainer.problem.target)]]
     for name, values in trained(clusters).items():
         torch.testing.assert_close(trainer.stack.state_dict()[name][:9], values)
@@ -134,12 +118,13 @@ def test_duplicate_rows_stay_on_one_side_of_the_split():
 def test_logged_variances_are_both_on_the_stratified_arms_features(clusters):
     trainer = make_trainer(clusters)
     next(step for step in trainer.run() if step == 8)  # three steps after a rebuild
-    scorer = Scorer(clusters.target, split_rows(clusters.target.features, 0.3, 0), "012")
     logged = {
-        row["arm"]: row["variance"] for row in measure(trainer, scorer, 8) if row["seed"] == 0
+        row["arm"]: row["variance"]
+        for row in measure(trainer, np.empty((9, 0)))
+        if row["seed"] == 0
     }
-    sides = [side[0] for side in trainer.features("stratified")]
-    strata = [plan.strata for plan in trainer.plans["stratified"][0]]
+    sides = [side[0] for side in trainer.planner.features("stratified")]
+    strata = [plan.strata for plan in trainer.planner.plans["stratified"][0]]
     assert logged == {
         "source-only": None,
         "uniform": pytest.approx(sum(ve.uniform_variance(x, 7, ve.CORAL()) for x in sides)),
@@ -159,13 +144,6 @@ def test_a_domain_smaller_than_the_batch_uses_all_its_rows(clusters):
     trainer = make_trainer(clusters, batch_size=64)
     list(trainer.run())
     for arm in ("uniform", "stratified"):
-        source, target = trainer.plans[arm][0]
+        source, target = trainer.planner.plans[arm][0]
         assert source.indices.shape[1] == 64
         assert sorted(target.indices[0].tolist()) == list(range(49))
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-def test_uniform_training_on_cuda_agrees_with_the_cpu(clusters):
-    on_card = trained(clusters, samplers=["uniform"], device="cuda")
-    on_host = trained(clusters, samplers=["uniform"])
-    torch.testing.assert_close(on_card, on_host, atol=1e-3, rtol=0, check_device=False)

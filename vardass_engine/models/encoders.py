@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from vardass_engine.errors import InputError
+from vardass_engine.guests import require_offered
 from vardass_engine.randomness import stream
 
 CNN_CHANNELS = (3, 32, 64, 64)
@@ -90,6 +91,7 @@ def backbone(
     """A timm model without its classifier. Without `weights`, pretrained ones are downloaded."""
     import timm
 
+    require_offered(name)
     configuration = _configuration(name)
     try:
         network = timm.create_model(name, pretrained=pretrained and weights is None, num_classes=0)

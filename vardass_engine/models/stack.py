@@ -56,16 +56,21 @@ class Stack(nn.Module):
         return nn.functional.layer_norm(features, features.shape[-1:])
 
     @torch.no_grad()
-    def embed(self, inputs: Tensor, models: slice = ALL) -> Tensor:
-        """The same rows through several models: `(rows, ...) → (models, rows, bottleneck)`."""
+    def embed(self, inputs: Tensor, models: slice = ALL, rows: Tensor | None = None) -> Tensor:
+        """`(n, ...) → (models, n, bottleneck)`, or each model's own `(models, m)` rows of them."""
         count = len(range(self.count)[models])
-        blocks = inputs.split(self.rows_at_once(count))
-        return torch.cat([self(block.expand(count, *block.shape), models) for block in blocks], 1)
+        size = self.rows_at_once(count)
+        if rows is None:
+            blocks = (block.expand(count, *block.shape) for block in inputs.split(size))
+        else:
+            blocks = (inputs[block] for block in rows.split(size, 1))
+        return torch.cat([self(block, models) for block in blocks], 1)
 
     @torch.no_grad()
-    def classify(self, inputs: Tensor) -> Tensor:
-        """Logits: `(rows, ...) → (models, rows, classes)`."""
-        return self.classifier(self.embed(inputs), ALL)
+    def predict(self, inputs: Tensor) -> Tensor:
+        """Class numbers: `(n, ...) → (models, n)`."""
+        blocks = inputs.split(self.rows_at_once(self.count))
+        return torch.cat([self.classifier(self.embed(x), ALL).argmax(-1) for x in blocks], 1)
 
     def rows_at_once(self, models: int) -> int:
         activations = 2**27 if self.hidden.weight.is_cuda else 2**20

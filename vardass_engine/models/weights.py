@@ -7,7 +7,9 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from vardass_engine import limits
 from vardass_engine.errors import InputError
+from vardass_engine.models.torch_file import load_torch_file
 from vardass_engine.paths import home
 from vardass_engine.storage import file_fingerprint, replacing
 
@@ -19,17 +21,20 @@ def read_weights(path: Path) -> tuple[Weights, dict[str, str]]:
     """The tensors of a safetensors file or a saved state dict, and the file's metadata."""
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
+    limits.require_memory(path.name, path.stat().st_size)
     try:
         if path.suffix.lower() == ".safetensors":
             with safe_open(path, "pt") as file:
                 return load_file(path), file.metadata() or {}
-        saved = torch.load(path, map_location="cpu", weights_only=True)
+        saved = load_torch_file(path)
         saved = next((saved[key] for key in _WRAPPERS if key in saved), saved)
         # DataParallel and torch.compile each put a prefix on every name.
         return {
             name.removeprefix("module.").removeprefix("_orig_mod."): values.detach()
             for name, values in saved.items()
         }, {}
+    except limits.LimitError:
+        raise
     except Exception as error:  # each library has its own errors for a damaged file
         raise InputError(
             f"{path.name} is not a whole safetensors file or a state dict of plain tensors. A "

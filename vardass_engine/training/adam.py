@@ -10,12 +10,19 @@ from torch.optim.adam import adam
 class Adam:
     """Each value is updated on its own, so stacked models stay independent."""
 
-    def __init__(self, parameters: Iterable[Tensor], learning_rate: float) -> None:
+    def __init__(
+        self, parameters: Iterable[Tensor], learning_rate: float, *, fixed_gradients: bool = False
+    ) -> None:
+        """With `fixed_gradients` they keep their place in memory, as a CUDA graph needs."""
         self._parameters = list(parameters)
-        self._learning_rate = learning_rate
+        self._learning_rate, self._fixed_gradients = learning_rate, fixed_gradients
         self._means = [torch.zeros_like(p) for p in self._parameters]
         self._squares = [torch.zeros_like(p) for p in self._parameters]
         self._steps = [p.new_zeros(()) for p in self._parameters]
+
+    @property
+    def state(self) -> list[Tensor]:
+        return [*self._means, *self._squares, *self._steps]
 
     @torch.no_grad()
     def step(self) -> None:
@@ -37,5 +44,5 @@ class Adam:
             eps=1e-8,
             maximize=False,
         )
-        for parameter in self._parameters:
-            parameter.grad = None
+        for parameter, gradient in zip(self._parameters, gradients, strict=True):
+            parameter.grad = gradient.zero_() if self._fixed_gradients else None

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from vardass_engine.data.domain import Dataset
 from vardass_engine.data.split import split_rows
+from vardass_engine.errors import InputError
 from vardass_engine.randomness import sample_rows, stream
 from vardass_engine.sampling import BASELINE
 from vardass_engine.training.config import configure
@@ -43,4 +44,6 @@ def train_briefly(dataset: Dataset, **settings: Any) -> BriefTraining:
         for step in trainer.run()
         if step % SNAPSHOT_EVERY == 0
     }
+    for divergence in trainer.health.divergences():
+        raise InputError(f"Training diverged. Most likely {divergence.cause}.")
     return BriefTraining(problem.trained(trainer.stack, models.start), snapshots)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vardass_engine.data.preparation import ROW_NORMS, STANDARDISATIONS
-from vardass_engine.errors import InputError
+from vardass_engine.errors import InputError, require_count
 from vardass_engine.models.architecture import MLP, SMALL_CNN
 from vardass_engine.sampling import BASELINE, SAMPLERS, STRATIFIED
 from vardass_engine.settings import check_settings, setting
@@ -14,6 +14,7 @@ from vardass_engine.training.controls import CONTROLS, SOURCE_ONLY
 
 BACKBONE = "backbone"
 VERDICT_SEEDS = 5
+EMBED_ROWS, IMAGE_EMBED_ROWS = 8192, 1024
 
 # The losses differ in scale, so each has its own weight.
 LAMBDAS = {"coral": 2.0, "mmd": 1.0}
@@ -71,6 +72,12 @@ class Config:
     )
     row_norm: str = setting("none", "First divide each row by its sum or its length.", ROW_NORMS)
     device: str = setting("auto", "cpu, cuda or cuda:N. auto takes CUDA where there is one.")
+    embed_rows: int | None = setting(
+        None,
+        "The most rows a domain that a rebuild embeds, other ones each time. By default as many as "
+        f"T steps train on, and at least {EMBED_ROWS:,} ({IMAGE_EMBED_ROWS:,} with images).",
+        least=2,
+    )
 
     def __post_init__(self) -> None:
         for field in ("samplers", "controls"):
@@ -80,6 +87,8 @@ class Config:
         check_settings(self)
         if not self.samplers:
             raise InputError(f"Name at least one sampler: {', '.join(SAMPLERS)}.")
+        if self.embed_rows is not None:
+            require_count("Embed rows", self.embed_rows, least=self.batch_size)
         if not 0 <= self.lambda_ < math.inf:
             raise InputError(f"Lambda must be zero or more, not {self.lambda_}.")
         for rate in (self.learning_rate, self.backbone_learning_rate):
@@ -105,6 +114,11 @@ class Config:
     def baseline(self) -> str:
         """The arm that the candidate is judged against."""
         return BASELINE if BASELINE in self.samplers and len(self.samplers) > 1 else SOURCE_ONLY
+
+    @property
+    def rows_per_rebuild(self) -> int:
+        least = EMBED_ROWS if self.network == MLP else IMAGE_EMBED_ROWS
+        return self.embed_rows or max(self.rebuild_every * self.batch_size, least)
 
     @property
     def scored_rows(self) -> str:

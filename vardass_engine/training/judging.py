@@ -9,7 +9,7 @@ from vardass_engine.sampling import BASELINE
 from vardass_engine.training.config import SOURCE_ONLY, VERDICT_SEEDS, Config
 from vardass_engine.training.interval import paired_difference
 from vardass_engine.training.metrics import Metrics
-from vardass_engine.training.verdict import Difference, Verdict
+from vardass_engine.training.verdict import Difference, Divergence, Verdict
 
 VERDICT_ROWS = 10
 
@@ -23,6 +23,7 @@ class Evidence:
     stopped: bool = False
     continued: bool = False
     shares_classes: bool = True  # whether any scored label is a class of the model
+    diverged: Sequence[Divergence] = ()
 
 
 def judge(config: Config, evidence: Evidence) -> Verdict:
@@ -33,26 +34,37 @@ def judge(config: Config, evidence: Evidence) -> Verdict:
         return paired_difference(first, second, evidence.groups)
 
     withheld = _why_withheld(config, evidence)
+    failed = [divergence.arm for divergence in evidence.diverged]
     baseline_seconds = evidence.seconds[config.baseline]
-    judged = (SOURCE_ONLY, config.baseline, config.candidate)
-    others = [] if withheld else [arm for arm in config.arms if arm not in judged]
+    apart = (SOURCE_ONLY, config.baseline, config.candidate, *failed)
+    others = [] if withheld else [arm for arm in config.arms if arm not in apart]
     return Verdict(
         sampler=config.candidate,
         baseline=config.baseline,
         difference=None if withheld else lead(config.candidate, config.baseline),
-        over_source_only=None if withheld else lead(config.candidate, SOURCE_ONLY),
+        over_source_only=None
+        if withheld or SOURCE_ONLY in failed
+        else lead(config.candidate, SOURCE_ONLY),
         withheld=withheld,
         seeds=config.seeds,
         test_rows=len(evidence.groups),
         held_out=config.holdout > 0,
         continued=evidence.continued,
-        variance_ratio=_variance_ratio(config.candidate, evidence.metrics),
+        variance_ratio=None
+        if {config.candidate, BASELINE} & {*failed}
+        else _variance_ratio(config.candidate, evidence.metrics),
         time_ratio=evidence.seconds[config.candidate] / baseline_seconds,
         others={arm: lead(arm, config.baseline) for arm in others},
+        diverged=[*evidence.diverged],
     )
 
 
 def _why_withheld(config: Config, evidence: Evidence) -> str | None:
+    judged = [
+        own.arm for own in evidence.diverged if own.arm in (config.baseline, config.candidate)
+    ]
+    if judged:
+        return f"the {' and '.join(judged)} arm{'s' * (len(judged) > 1)} diverged"
     if evidence.stopped:
         return "the run was stopped before its last step"
     if len(evidence.groups) == 0:

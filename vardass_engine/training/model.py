@@ -1,5 +1,6 @@
 """One trained network, with all that it needs to be applied to new rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -17,6 +18,8 @@ from vardass_engine.models.stack import ALL, Stack
 from vardass_engine.models.weights import Weights
 from vardass_engine.tensors import resolve_device
 from vardass_engine.training.config import BACKBONE
+
+BLOCK_VALUES = 2**23
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +64,13 @@ class Model:
 
     def inputs(self, domain: Domain, side: str, rows: np.ndarray | slice = ALL) -> Tensor:
         """What the network takes: the images, or the features matched by name and prepared."""
-        values = self._raw_inputs(domain)[rows]
-        if self.architecture.takes_images:
-            return torch.from_numpy(values)
-        preparation = self.preparation or Preparation.fit({"source": values, side: values}, "none")
-        return torch.from_numpy(preparation.apply(values, side))
+        count, start = len(np.arange(len(domain))[rows]), 0
+        for block in self._input_blocks(domain, side, rows):
+            if start == 0:
+                whole = block.new_empty(count, *block.shape[1:])
+            whole[start : start + len(block)] = block
+            start += len(block)
+        return whole
 
     def network(self, device: str = "auto") -> Stack:
         stack = make_stack(self.architecture, [0])
@@ -77,10 +82,24 @@ class Model:
         self, domain: Domain, side: str = "target", device: str = "auto"
     ) -> tuple[np.ndarray, np.ndarray]:
         """Bottleneck features `(n, bottleneck)` and class probabilities `(n, classes)`."""
-        network = self.network(device)
-        features = network.embed(self.inputs(domain, side).to(resolve_device(device)))
+        network, place = self.network(device), resolve_device(device)
+        features = torch.cat(
+            [network.embed(block.to(place)) for block in self._input_blocks(domain, side)], 1
+        )
         probabilities = network.classifier(features, ALL).softmax(-1)
         return features[0].cpu().numpy(), probabilities[0].cpu().numpy()
+
+    def _input_blocks(
+        self, domain: Domain, side: str, rows: np.ndarray | slice = ALL
+    ) -> Iterator[Tensor]:
+        """A few rows at a time, so that a large domain is never copied whole on the way."""
+        values, chosen = self._raw_inputs(domain), np.arange(len(domain))[rows]
+        for part in np.array_split(chosen, 1 + len(chosen) * values[0].size // BLOCK_VALUES):
+            block = values[part]
+            if not self.architecture.takes_images:
+                unchanged = {"source": block, side: block}
+                block = (self.preparation or Preparation.fit(unchanged, "none")).apply(block, side)
+            yield torch.from_numpy(block)
 
     def _raw_inputs(self, domain: Domain) -> np.ndarray:
         if not self.architecture.takes_images:

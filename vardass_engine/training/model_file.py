@@ -6,12 +6,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from vardass_engine.data.domain import Embedding
 from vardass_engine.data.preparation import Preparation
 from vardass_engine.errors import InputError
 from vardass_engine.models.architecture import MLP, Architecture
+from vardass_engine.models.claims import require_borne_out
 from vardass_engine.models.image_stack import make_stack
 from vardass_engine.models.weights import Weights, read_weights, write_weights
 from vardass_engine.training.model import Model
@@ -49,6 +51,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         else:
             model = _bare(tensors)
         _check_tensors(model)
+        _check_description(model)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError) as error:
@@ -87,9 +90,21 @@ def _bare(tensors: Weights) -> Model:
 
 def _check_tensors(model: Model) -> None:
     """An extra tensor is a layer that would be skipped, which would give wrong predictions."""
+    require_borne_out(model.architecture, model.weights)
     expected = make_stack(model.architecture, [0]).weights_of(0)
     shapes = [{name: v.shape for name, v in each.items()} for each in (expected, model.weights)]
     if shapes[0] != shapes[1]:
         raise ValueError("the tensors do not fit the architecture")
     if not all(values.isfinite().all() for values in model.weights.values()):
         raise InputError("The model's weights hold NaN or infinite values.")
+
+
+def _check_description(model: Model) -> None:
+    """Names and scales that do not fit would mislabel predictions, or fail only once in use."""
+    shape, preparation = model.architecture, model.preparation
+    for names, count in ((model.classes, shape.classes), (model.feature_names, shape.inputs)):
+        if names and not (len(names) == count and all(isinstance(name, str) for name in names)):
+            raise ValueError("the names do not fit the architecture")
+    scales = [*preparation.shifts.values(), *preparation.factors.values()] if preparation else []
+    if not all(own.shape == (shape.inputs,) and np.isfinite(own).all() for own in scales):
+        raise ValueError("the preparation does not fit the architecture")

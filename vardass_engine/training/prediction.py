@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 
 import numpy as np
 import pandas as pd
 
 from vardass_engine.data.domain import PIXELS, Dataset, Domain, Embedding
-from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.options import EVERY, ReadOptions
 from vardass_engine.data.in_memory import make_domain
 from vardass_engine.data.loading import load_dataset
 from vardass_engine.data.rows import row_table
@@ -55,18 +54,17 @@ def load_rows(
     if model.architecture.takes_images:  # it needs the same crops, but no frozen backbone
         pixels = embedding.image_size if embedding else model.architecture.inputs
         embedding = Embedding(PIXELS, pixels)
-    load = partial(
-        load_dataset, files, embedding=embedding, device=device, progress=progress, min_rows=1
+    has_choice = options.source_domains or options.target_domains
+    dataset = load_dataset(
+        files,
+        options=options if has_choice else replace(options, source_domains=EVERY),
+        embedding=embedding,
+        device=device,
+        progress=progress,
+        min_rows=1,
+        expected=model.feature_names or model.architecture.inputs,
     )
-    # Naming the features keeps one that looks like an id or a label from being taken for one.
-    named = replace(options, feature_columns=options.feature_columns or model.feature_names or ())
-    try:
-        dataset, options = load(options=named), named
-    except ChoiceNeededError as error:
-        if error.option != "feature_columns":
-            raise
-        dataset = load(options=options)
-    if options.source_domains or options.target_domains:
+    if has_choice:
         return replace(dataset, source=dataset.domains.get(side, dataset.source), target=None)
     names = dataset.domain_names
     if len(names) > 1 and model.preparation and model.preparation.standardise == "per-domain":
@@ -76,4 +74,4 @@ def load_rows(
             f"{side}_domains",
             names,
         )
-    return load(options=replace(options, source_domains=names)) if dataset.target else dataset
+    return dataset

@@ -15,8 +15,8 @@ class Scorer:
         labelled = (
             np.zeros(len(target), bool) if target.labels is None else target.labels != UNLABELLED
         )
-        self._labelled = labelled[split.test]
-        rows = split.test[self._labelled]
+        self.places = np.flatnonzero(labelled[split.test])  # of those, among the test rows
+        rows = split.test[self.places]
         self._truth = target.class_numbers(list(classes))[rows]
         self.groups = split.groups[rows]
         self.shares_classes = bool((self._truth >= 0).any())
@@ -24,4 +24,8 @@ class Scorer:
 
     def correct(self, predictions: np.ndarray) -> np.ndarray:
         """`(models, test rows)` class numbers → `(models, labelled test rows)` booleans."""
-        return predictions[:, self._labelled] == self._truth
+        return predictions[:, self.places] == self._truth
+
+    def correct_among(self, predictions: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """The same, from predictions for only the test rows at `places[chosen]`."""
+        return predictions == self._truth[chosen]

@@ -34,6 +34,21 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class Divergence:
+    """Models of one arm whose loss or features stopped being finite."""
+
+    arm: str
+    seeds: list[int]
+    step: int  # the first one at which it showed
+    cause: str  # the likeliest
+
+    def __str__(self) -> str:
+        which = f"seed{'s' * (len(self.seeds) > 1)} {', '.join(map(str, self.seeds))}"
+        when = f"at step {self.step:,} ({which})"
+        return f"The {self.arm} arm diverged {when}. Most likely {self.cause}."
+
+
+@dataclass(frozen=True)
 class Verdict:
     sampler: str
     baseline: str
@@ -47,6 +62,7 @@ class Verdict:
     variance_ratio: float | None  # the sampler's estimator variance over uniform's
     time_ratio: float  # its training time over the baseline's, rebuilds included
     others: dict[str, Difference] = field(default_factory=dict)  # any more arms, less the baseline
+    diverged: list[Divergence] = field(default_factory=list)  # such an arm is compared with none
 
     @property
     def outcome(self) -> str | None:
@@ -71,13 +87,13 @@ class Verdict:
 
     @property
     def details(self) -> list[str]:
-        sentences = []
-        if self.over_source_only is not None:
+        sentences = [*map(str, self.diverged)]
+        if self.difference is not None:
             rows = "held-out target rows" if self.held_out else "target rows seen in training"
             sentences.append(
                 f"The interval covers {self.seeds} seeds and {self.test_rows:,} {rows}."
             )
-            if self.baseline != SOURCE_ONLY:
+            if self.baseline != SOURCE_ONLY and self.over_source_only is not None:
                 warning = "Not adapting did better. " * (self.over_source_only.outcome == "hurts")
                 sentences.append(f"{warning}Against source-only it is {self.over_source_only}.")
         if self.baseline == BASELINE:
@@ -108,6 +124,7 @@ class Verdict:
     def from_json(cls, saved: dict[str, Any]) -> Self:
         values = {own.name: saved[own.name] for own in fields(cls) if own.name in saved}
         values["others"] = {arm: Difference(**own) for arm, own in saved.get("others", {}).items()}
+        values["diverged"] = [Divergence(**own) for own in saved.get("diverged", [])]
         for name in ("difference", "over_source_only"):
             values[name] = values[name] and Difference(**values[name])
         return cls(**values)
