@@ -10,7 +10,8 @@ from vardass_engine.errors import InputError, require_known
 
 STANDARDISATIONS = ("pooled", "per-domain", "none")
 ROW_NORMS = ("none", "sum", "length")
-BLOCK_VALUES = 2**20  # the work is in float64, a block at a time, to spare memory
+BLOCK_VALUES = 2**16  # the work is in float64, on a block that stays in the CPU's cache
+LARGEST = 1e15  # squared distances must still fit in float32
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,28 +40,31 @@ class Preparation:
         shifts, factors = ({side: pair[i] for side, pair in scalings.items()} for i in (0, 1))
         return cls(standardise, row_norm, shifts, factors)
 
-    def apply(self, features: np.ndarray, side: str) -> np.ndarray:
-        """`(n, d)` of any numeric type → `(n, d)` float32."""
-        prepared, start = np.empty(features.shape, np.float32), 0
+    def apply(self, features: np.ndarray, side: str, out: np.ndarray | None = None) -> np.ndarray:
+        """`(n, d)` of any numeric type → `(n, d)` float32, written to `out` if that is given."""
+        prepared, start = np.empty(features.shape, np.float32) if out is None else out, 0
         for block in _blocks([features], self.row_norm):
-            block -= self.shifts[side]
-            block *= self.factors[side]
-            if np.abs(block).max() > 1e15:  # squared distances must still fit in float32
+            scaled = block.astype(np.float64)
+            scaled -= self.shifts[side]
+            scaled *= self.factors[side]
+            if not -LARGEST <= scaled.min() <= scaled.max() <= LARGEST:
                 raise InputError(
                     f"The {side} has values beyond ±1e15 after preparation, too large to train "
                     "on. Standardise the features, or remove the rows that hold them."
                 )
-            prepared[start : start + len(block)] = block
+            prepared[start : start + len(block)] = scaled
             start += len(block)
         return prepared
 
 
 def _blocks(parts: list[np.ndarray], row_norm: str) -> Iterator[np.ndarray]:
+    """Rows over their norms. With no norm they are the caller's own, and must not be changed."""
     for part in parts:
         rows = max(BLOCK_VALUES // part.shape[1], 1)
         for start in range(0, len(part), rows):
-            block = part[start : start + rows].astype(np.float64)
+            block = part[start : start + rows]
             if row_norm != "none":
+                block = block.astype(np.float64)
                 block /= _or_one(np.abs(block).max(1, keepdims=True))  # so squares cannot overflow
                 order = 1 if row_norm == "sum" else 2
                 block /= _or_one(np.linalg.norm(block, order, axis=1, keepdims=True))
@@ -69,15 +73,21 @@ def _blocks(parts: list[np.ndarray], row_norm: str) -> Iterator[np.ndarray]:
 
 def _scaling(parts: list[np.ndarray], row_norm: str) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and inverse deviation. A constant column gets a factor of zero."""
-    rows = sum(map(len, parts))
-    lows, highs, means = zip(
-        *((b.min(0), b.max(0), (b / rows).sum(0)) for b in _blocks(parts, row_norm)), strict=True
-    )
-    mean, span = np.sum(means, 0), np.max(highs, 0) - np.min(lows, 0)
-    # Measured in units of the span, so that squares neither overflow nor vanish.
-    squares = sum(np.square((b - mean) / _or_one(span)).sum(0) for b in _blocks(parts, row_norm))
-    deviation = np.sqrt(squares / rows) * span
-    return mean, (span > 0) / _or_one(deviation)
+    rows, width = sum(map(len, parts)), parts[0].shape[1]
+    low, high = np.full(width, np.inf), np.full(width, -np.inf)
+    for block in _blocks(parts, row_norm):
+        low, high = np.minimum(low, block.min(0)), np.maximum(high, block.max(0))
+    # Each column is moved into ±1, so that its squares neither overflow, vanish nor cancel.
+    middle, reach = low / 2 + high / 2, high / 2 - low / 2
+    inverse, sums, squares = 1 / _or_one(reach), np.zeros(width), np.zeros(width)
+    for block in _blocks(parts, row_norm):
+        units = block.astype(np.float64)
+        units -= middle
+        units *= inverse
+        sums += units.sum(0)
+        squares += np.einsum("ij,ij->j", units, units)
+    deviation = np.sqrt(squares / rows - np.square(sums / rows)) * reach
+    return middle + sums / rows * reach, (reach > 0) / _or_one(deviation)
 
 
 def _or_one(values: np.ndarray) -> np.ndarray:

@@ -1,9 +1,12 @@
 """Holding out target rows for scoring. Labels play no part in it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
+from vardass_engine.data.preparation import BLOCK_VALUES
 from vardass_engine.errors import InputError
 from vardass_engine.randomness import stream
 
@@ -34,6 +37,11 @@ def split_rows(rows: np.ndarray, holdout: float, seed: int) -> Split:
 
 def _duplicate_groups(rows: np.ndarray) -> np.ndarray:
     """Number the distinct rows in order of first appearance."""
-    seen: dict[int, int] = {}
-    # Adding zero turns −0.0 into 0.0. A hash collision only keeps two more rows together.
-    return np.array([seen.setdefault(hash((row + 0).tobytes()), len(seen)) for row in rows])
+    seen = defaultdict[int, int](count().__next__)
+    step, groups = max(BLOCK_VALUES // rows.shape[1], 1), np.empty(len(rows), np.int64)
+    for start in range(0, len(rows), step):
+        block = np.add(rows[start : start + step], 0, order="C")  # turns −0.0 into 0.0
+        as_bytes = block.view(f"V{block[0].nbytes}").ravel().tolist()
+        # A hash collision only keeps two more rows together.
+        groups[start : start + step] = [seen[key] for key in map(hash, as_bytes)]
+    return groups

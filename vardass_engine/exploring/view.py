@@ -35,6 +35,8 @@ class View:
         return self.sides["source"], self.sides.get("target")
 
     def fitted(self, discrepancy: Discrepancy) -> Discrepancy:
+        if discrepancy.is_frozen:
+            return discrepancy
         return Domains.of(*self.pair, discrepancy).discrepancy
 
     @cached_property
@@ -55,8 +57,11 @@ def input_view(
 ) -> View:
     raw = {side: domain.features for side, domain in dataset.domains.items()}
     preparation = Preparation.fit(raw, standardise, row_norm)
-    features = np.concatenate([preparation.apply(rows, side) for side, rows in raw.items()])
-    return View(fingerprint(data_hash, standardise, row_norm), features, _spans(dataset))
+    features = np.empty((sum(map(len, raw.values())), raw["source"].shape[1]), np.float32)
+    spans = _spans(dataset)
+    for side, rows in raw.items():
+        preparation.apply(rows, side, out=features[spans[side]])
+    return View(fingerprint(data_hash, standardise, row_norm), features, spans)
 
 
 def model_view(dataset: Dataset, model: Model, data_hash: str = "", device: str = "auto") -> View:
