@@ -9,22 +9,26 @@ import numpy as np
 
 from vardass_engine.data.domain import Column, Dataset, Domain, Embedding
 from vardass_engine.errors import InputError
+from vardass_engine.guests import require_room
 from vardass_engine.paths import home
 from vardass_engine.storage import fingerprint, read_json, write_array, write_json
 
 FORMAT = 1
 _DESCRIPTION = "dataset.json"
 _ARRAYS = ("features", "labels", "ids", "images")
+_whole: dict[Path, object] = {}  # folder → the state of its files when they last matched its hash
 
 
 def save_dataset(dataset: Dataset) -> str:
-    """Store the dataset, unless it is there already, and return its hash."""
+    """Store the dataset, unless it is there already and undamaged, and return its hash."""
     key = dataset_hash(dataset)
     if not is_stored(key):
-        for name, values in _arrays(dataset).items():
-            write_array(dataset_folder(key) / f"{name}.npy", values)
-        # Last, so that it marks a whole dataset.
-        write_json(dataset_folder(key) / _DESCRIPTION, _describe(dataset))
+        folder, arrays = dataset_folder(key), _arrays(dataset)
+        require_room(sum(values.nbytes for values in arrays.values()))
+        for name, values in arrays.items():
+            write_array(folder / f"{name}.npy", values)
+        write_json(folder / _DESCRIPTION, _describe(dataset))
+        _whole[folder] = _state(folder)
     return key
 
 
@@ -38,13 +42,26 @@ def dataset_folder(key: str) -> Path:
 
 
 def is_stored(key: str) -> bool:
-    return bool(re.fullmatch("[0-9a-f]+", key)) and (dataset_folder(key) / _DESCRIPTION).exists()
+    """Whether it is here and matches its hash, which is checked again only if a file changes."""
+    if not re.fullmatch("[0-9a-f]+", key):
+        return False
+    folder = dataset_folder(key)
+    try:
+        state = _state(folder)
+        if _whole.get(folder) != state and dataset_hash(read_dataset(folder)) != key:
+            return False
+    except Exception:  # a missing or damaged file can fail in any way
+        return False
+    _whole[folder] = state
+    return True
 
 
 def open_dataset(key: str) -> Dataset:
-    """The arrays are mapped, not read, so opening is quick at any size."""
+    """The arrays are mapped, not copied into memory."""
     if not is_stored(key):
-        raise InputError(f"The data with hash {key!r} is not stored here. Load its files again.")
+        raise InputError(
+            f"The data with hash {key!r} is not stored here, or is damaged. Load its files again."
+        )
     return read_dataset(dataset_folder(key))
 
 
@@ -71,6 +88,12 @@ def read_dataset(folder: Path) -> Dataset:
         tuple(description["notes"]),
         description["embedding"] and Embedding(**description["embedding"]),
     )
+
+
+def _state(folder: Path) -> dict[str, tuple[int, int]]:
+    # Names that start with a dot are another writer's drafts, which may vanish.
+    files = {file.name: file.stat() for file in folder.glob("[!.]*")}
+    return {name: (about.st_size, about.st_mtime_ns) for name, about in files.items()}
 
 
 def _describe(dataset: Dataset) -> dict[str, Any]:
