@@ -29,7 +29,7 @@ if features.model is None and can_train(space.dataset):
 recommendation = st.container()
 panels = [*st.columns(2, border=True), *st.columns(2, border=True)]
 with panels[0]:
-    noise.curve_panel(curves)
+    noise.curve_panel(features.view, curves, settings)
 with panels[1]:
     noise.estimate_panel(features.view, settings)
 with panels[2]:

@@ -10,6 +10,7 @@ from vardass_engine.discrepancy import Discrepancy
 from vardass_engine.exploring.stratification import Stratification
 from vardass_engine.exploring.view import View
 from vardass_engine.training.config import Config
+from vardass_engine.variance.domains import Domains
 from vardass_engine.variance.settings import LossSettings
 
 # For caches, which would otherwise hash every feature.
@@ -55,4 +56,12 @@ def fitted(view: View, loss: LossSettings) -> Discrepancy:
 
 @st.cache_resource(max_entries=12, hash_funcs=BY_KEY, show_spinner="Building the strata")
 def stratification(view: View, settings: StrataSettings) -> Stratification:
-    return Stratification.build(view, settings.k, fitted(view, settings.loss), settings.method)
+    strata = Stratification.build(view, settings.k, fitted(view, settings.loss), settings.method)
+    _ = strata.share_of_uniform  # measured now, behind the spinner
+    return strata
+
+
+@st.cache_resource(max_entries=6, hash_funcs=BY_KEY, show_spinner=False)
+def domains_of(view: View, loss: LossSettings, method: str) -> Domains:
+    """It keeps its strata, so another batch size or sampler builds only what is new."""
+    return Domains.of(*view.pair, fitted(view, loss), method)

@@ -12,8 +12,7 @@ from pages.widgets.text import aside, heading, notice
 from vardass_engine.charts.maps import batch_map
 from vardass_engine.charts.noise import histograms
 from vardass_engine.data.files.names import counted
-from vardass_engine.exploring.minibatches import Batches, draw_batches
-from vardass_engine.exploring.stratification import DRAWS
+from vardass_engine.exploring.minibatches import DRAWS, Batches, draw_batches
 from vardass_engine.randomness import sample_rows, stream
 
 BACKGROUND_ROWS = 3000

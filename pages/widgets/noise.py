@@ -8,11 +8,11 @@ import streamlit as st
 
 from pages.widgets.drawing import draw
 from pages.widgets.features import BRIEF, Features
-from pages.widgets.loss import BY_KEY, StrataSettings, fitted, strata_settings
+from pages.widgets.loss import BY_KEY, StrataSettings, domains_of, fitted, strata_settings
 from pages.widgets.text import aside, heading
 from pages.widgets.workspace import Workspace
 from vardass_engine.charts import noise
-from vardass_engine.exploring import diagnosis
+from vardass_engine.exploring import diagnosis, precision
 from vardass_engine.exploring.staleness import staleness
 from vardass_engine.exploring.view import View
 from vardass_engine.sampling import BASELINE, DIAGNOSED, OPTIONAL
@@ -21,7 +21,7 @@ from vardass_engine.sampling.planning import make_sampler
 from vardass_engine.training.brief import SNAPSHOT_ROWS, STEPS
 from vardass_engine.training.requirements import can_train
 from vardass_engine.variance.curves import PLAN_STEPS, VarianceCurves
-from vardass_engine.variance.estimates import BatchEstimates, batch_estimates
+from vardass_engine.variance.estimates import BatchEstimates
 from vardass_engine.variance.gradients import GradientErrors
 
 _BY_VIEW: dict[Any, Any] = {Features: lambda features: features.view.key}
@@ -51,19 +51,19 @@ def lab_settings(space: Workspace) -> Lab:
 
 @st.cache_resource(max_entries=16, hash_funcs=BY_KEY, show_spinner="Building strata at each size")
 def curves_of(view: View, settings: Lab) -> VarianceCurves:
-    loss = fitted(view, settings.loss)
-    return diagnosis.curves_around(view, settings.k, loss, settings.method, settings.samplers)
+    domains = domains_of(view, settings.loss, settings.method)
+    return diagnosis.curves_around(domains, settings.k, settings.samplers)
 
 
-def curve_panel(curves: VarianceCurves) -> None:
-    sampled = f"Estimated from about {curves.sampled_rows or 0:,} rows a domain."
+def curve_panel(view: View, curves: VarianceCurves, settings: Lab) -> None:
+    exact_rows = domains_of(view, settings.loss, settings.method).exact_rows
     exact = "Exact."
     if set(curves.variance) & set(OPTIONAL):
         exact = f"Exact for uniform and stratified, and otherwise over {PLAN_STEPS} batches."
     heading(
         "Variance against batch size",
         "Of a batch's mean embedding.",
-        sampled if curves.sampled_rows else exact,
+        precision.of_curves(curves, exact_rows) or exact,
         *notes_on(curves.variance),
     )
     draw(
@@ -80,11 +80,8 @@ def estimate_panel(view: View, settings: Lab) -> None:
         return
     estimates = _estimates(view, settings)
     values = {name: own.values for name, own in estimates.samplers.items()}
-    full = "full-data value" + " (estimated)" * bool(estimates.sampled_rows)
-    heading(
-        title,
-        f"{len(values[BASELINE])} batches each, against the {full} of {estimates.full_value:.3g}.",
-    )
+    full = f"the full-data value of {precision.full_value(estimates)}"
+    heading(title, f"{len(values[BASELINE])} batches each, against {full}.")
     figure = noise.histograms(values, "Loss on one batch", estimates.full_value, "full data")
     draw(figure, "Histograms of minibatch losses", "strip")
     table = diagnosis.estimate_table(estimates).set_axis(
@@ -105,6 +102,8 @@ def gradient_panel(space: Workspace, features: Features, settings: Lab) -> Gradi
         return None
     errors = _gradients(space, features, settings)
     draw(noise.gradient_bars(diagnosis.gradient_table(errors)), "Gradient errors", "panel")
+    if caveat := precision.of_gradients(errors):
+        aside(caveat)
     return errors
 
 
@@ -146,15 +145,8 @@ def _offer_training(space: Workspace, why: str, key: str) -> None:
 
 @st.cache_resource(max_entries=16, hash_funcs=BY_KEY, show_spinner="Drawing batches")
 def _estimates(view: View, settings: Lab) -> BatchEstimates:
-    source, target = view.sides.values()
-    return batch_estimates(
-        source,
-        target,
-        fitted(view, settings.loss),
-        settings.k,
-        method=settings.method,
-        samplers=settings.samplers,
-    )
+    domains = domains_of(view, settings.loss, settings.method)
+    return BatchEstimates.measure(domains, settings.k, samplers=settings.samplers)
 
 
 @st.cache_resource(max_entries=16, hash_funcs=_BY_VIEW, show_spinner="Measuring gradients")

@@ -46,12 +46,14 @@ class Scene:
     @property
     def caption(self) -> str:
         drawn, rows = len(self.projection.points), len(self.rows)
-        if drawn == rows:
-            return f"{self.projection.words}, showing all {rows:,} rows."
-        use = (
-            "and statistics use all" if self.strata.is_exact else "use all; variances are estimated"
-        )
-        return f"{self.projection.words}, showing {drawn:,} of {rows:,} rows. Strata {use}."
+        shown = f"all {rows:,} rows" if drawn == rows else f"{drawn:,} of {rows:,} rows"
+        said = [f"{self.projection.words}, showing {shown}."]
+        if drawn < rows:
+            precision = self.strata.precision
+            said += (
+                ["Strata use all.", precision] if precision else ["Strata and statistics use all."]
+            )
+        return " ".join(said)
 
     def described(self, rows: np.ndarray) -> pd.DataFrame:
         """What a tooltip or a gallery shows of some rows."""

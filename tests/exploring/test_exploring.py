@@ -30,7 +30,7 @@ def test_the_table_and_typicality_match_the_dense_kernel(strata):
         members, rows = strata.members(number), {"source": 90, "target": 70}[about["domain"]]
         distances = kernel_distances(strata.view.features[members])
         assert about["weight"] == len(members) / rows
-        assert about["variance"] == pytest.approx(distances.sum() / 2 / rows**2, rel=1e-4)
+        assert strata.variances[number] == pytest.approx(distances.sum() / 2 / rows**2, rel=1e-4)
         assert (
             strata.by_typicality(number).tolist() == members[distances.mean(1).argsort()].tolist()
         )

@@ -82,7 +82,8 @@ def test_strata_lower_the_error_on_clustered_rows_also_against_a_sample(monkeypa
     exact = measure(MMD(), 8, batches=30)
     monkeypatch.setattr(MMD, "reference_rows", 48)
     sampled = measure(MMD(), 8, batches=30)
-    assert (exact.sampled_rows, sampled.sampled_rows) == (None, 48)
+    assert (exact.sampled_rows, sampled.sampled_rows) == (None, 96)
+    assert exact.sampling_error == 0 < sampled.sampling_error
     assert sampled.discrepancy_norm == pytest.approx(exact.discrepancy_norm, rel=0.3)
     for found in (exact, sampled):
         errors = found.discrepancy

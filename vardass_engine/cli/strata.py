@@ -21,6 +21,6 @@ def run(arguments: Namespace) -> None:
     require_free(arguments.out, arguments.force)
     chosen = choose_features(arguments)
     view, config = chosen.view, chosen.config
-    loss = view.fitted(chosen.loss.build())
+    loss = chosen.loss.build()
     strata = Stratification.build(view, config.batch_size, loss, config.method, arguments.seed)
     write_table(strata.assignments(dataset_table(chosen.dataset)), arguments.out)

@@ -12,7 +12,7 @@ from vardass_engine.variance.settings import SamplerChoice
 
 _HEADINGS = {
     "curves": "Variance of the mean embedding, and the uniform batch size that it is worth",
-    "estimates": "Minibatch values of the loss, around the full-data value of {full_value:.4g}",
+    "estimates": "Minibatch values of the loss, around the full-data value of {full_value}",
     "gradients": "Minibatch gradients against the full-data gradient",
     "staleness": "Stratified variance as a share of uniform's, by steps since the rebuild",
 }
@@ -25,33 +25,38 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from vardass_engine.exploring import diagnosis
+    from vardass_engine.exploring import diagnosis, precision
     from vardass_engine.exploring.staleness import staleness
     from vardass_engine.variance.advice import recommend
-    from vardass_engine.variance.estimates import batch_estimates
+    from vardass_engine.variance.domains import Domains
+    from vardass_engine.variance.estimates import BatchEstimates
 
     samplers = SamplerChoice(**given(arguments, SamplerChoice)).samplers
     chosen = choose_features(arguments)
     config, (source, target) = chosen.config, chosen.view.pair
     k, method, loss = config.batch_size, config.method, chosen.loss.build()
-    fitted = chosen.view.fitted(loss)
+    domains = Domains.of(source, target, loss, method)
     show_progress("Measuring variance", 0)
-    curves = diagnosis.curves_around(chosen.view, k, fitted, method, samplers)
+    curves = diagnosis.curves_around(domains, k, samplers)
     facts: dict[str, Any] = {"loss": chosen.loss.label, "batch_size": k}
-    tables, gradients = {"curves": diagnosis.curve_table(curves)}, None
+    facts |= {"exact_rows": domains.exact_rows, "sampled_rows": curves.sampled_rows}
+    tables, gradients, full_value = {"curves": diagnosis.curve_table(curves)}, None, ""
+    caveats = [precision.of_curves(curves, domains.exact_rows)]
     if target is not None:
         show_progress("Drawing batches", 0.5)
-        estimates = batch_estimates(source, target, fitted, k, method=method, samplers=samplers)
-        facts["full_value"], tables["estimates"] = (
-            estimates.full_value,
-            diagnosis.estimate_table(estimates),
-        )
+        estimates = BatchEstimates.measure(domains, k, samplers=samplers)
+        tables["estimates"] = diagnosis.estimate_table(estimates)
+        facts |= {"full_value": estimates.full_value}
+        facts |= {"full_value_standard_error": estimates.full_value_error}
+        full_value = precision.full_value(estimates)
     if target is not None and chosen.model:
         show_progress("Measuring gradients", 0.7)
         gradients = diagnosis.model_gradient_errors(
-            chosen.model, chosen.dataset, k, fitted, method, config.device, samplers
+            chosen.model, chosen.dataset, k, domains.discrepancy, method, config.device, samplers
         )
         tables["gradients"] = diagnosis.gradient_table(gradients)
+        facts["full_gradient_error"] = gradients.sampling_error
+        caveats.append(precision.of_gradients(gradients))
     if chosen.training:
         tables["staleness"] = staleness(chosen.training.snapshots, k, loss, method)
     show_progress("", 1)
@@ -60,14 +65,16 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         records = {name: table.to_dict("records") for name, table in tables.items()}
         said = {"headline": advice.headline, **asdict(advice)}
-        print_json({**facts, "sampled_rows": curves.sampled_rows, "advice": said, **records})
+        print_json({**facts, "advice": said, **records})
         return
     print(f"{chosen.dataset.name}: {chosen.loss.label}, batches of {k}")
-    if curves.sampled_rows:
-        print(f"Full-data values are estimated from {curves.sampled_rows:,} rows a domain.")
+    for caveat in filter(None, caveats):
+        print(caveat)
+    if not curves.sampled_rows:
+        del tables["curves"]["standard_error"]
     for name, table in tables.items():
         text = table.to_string(index=False, float_format="{:.4g}".format) if len(table) else "None."
-        print("", _HEADINGS[name].format(**facts), text, sep="\n")
+        print("", _HEADINGS[name].format(full_value=full_value), text, sep="\n")
     if notes := notes_on(samplers):
         print("", *notes, sep="\n")
     print("", advice.headline, *advice.reasons, advice.caveat, sep="\n")

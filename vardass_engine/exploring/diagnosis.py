@@ -7,25 +7,23 @@ import pandas as pd
 
 from vardass_engine.data.domain import Dataset
 from vardass_engine.discrepancy import Discrepancy
-from vardass_engine.exploring.view import View
 from vardass_engine.models.stack import ALL
 from vardass_engine.sampling import DIAGNOSED
 from vardass_engine.tensors import resolve_device
 from vardass_engine.training.model import Model
-from vardass_engine.variance.curves import VarianceCurves, variance_curves
+from vardass_engine.variance.curves import VarianceCurves
+from vardass_engine.variance.domains import Domains
 from vardass_engine.variance.estimates import BatchEstimates
 from vardass_engine.variance.gradients import GradientErrors, gradient_errors
 
 BATCH_SIZES = (4, 8, 16, 32, 64, 128)
 
 
-def curves_around(
-    view: View, k: int, discrepancy: Discrepancy, method: str, samplers: Sequence[str] = DIAGNOSED
-) -> VarianceCurves:
+def curves_around(domains: Domains, k: int, samplers: Sequence[str] = DIAGNOSED) -> VarianceCurves:
     """At `k`, and at each usual batch size that is smaller than the larger domain."""
-    rows = max(map(len, view.sides.values()))
+    rows = max(map(len, domains.features))
     sizes = [k, *(size for size in BATCH_SIZES if size < rows)]
-    return variance_curves(*view.pair, discrepancy, sizes, method, samplers=samplers)
+    return VarianceCurves.measure(domains, sizes, samplers)
 
 
 def model_gradient_errors(
@@ -55,12 +53,17 @@ def model_gradient_errors(
 
 
 def curve_table(curves: VarianceCurves) -> pd.DataFrame:
+    columns = {
+        "variance": curves.variance,
+        "standard_error": curves.standard_error,
+        "equivalent_size": curves.equivalent,
+    }
     rows = [
-        (sampler, *values)
-        for sampler, variances in curves.variance.items()
-        for values in zip(curves.sizes, variances, curves.equivalent[sampler], strict=True)
+        (sampler, size, *(values[sampler][at] for values in columns.values()))
+        for sampler in curves.variance
+        for at, size in enumerate(curves.sizes)
     ]
-    return pd.DataFrame(rows, columns=["sampler", "batch_size", "variance", "equivalent_size"])
+    return pd.DataFrame(rows, columns=["sampler", "batch_size", *columns])
 
 
 def estimate_table(estimates: BatchEstimates) -> pd.DataFrame:

@@ -7,8 +7,9 @@ import numpy as np
 from vardass_engine.exploring.stratification import Stratification
 from vardass_engine.sampling import BASELINE, STRATIFIED
 from vardass_engine.sampling.base import Plan
-from vardass_engine.sampling.planning import make_sampler
 from vardass_engine.variance.measured import embedding_errors
+
+DRAWS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,16 +26,14 @@ class Batches:
 
 
 def draw_batches(stratification: Stratification) -> dict[str, Batches]:
-    view, loss = stratification.view, stratification.discrepancy
+    domains, spans = stratification.domains, stratification.view.spans.values()
 
-    def measured(plans: dict[str, Plan]) -> Batches:
-        rows = [plan.indices.numpy() + view.spans[side].start for side, plan in plans.items()]
-        errors = [embedding_errors(view.sides[side], plan, loss) for side, plan in plans.items()]
-        weights = np.hstack([plan.weights.numpy() for plan in plans.values()])
+    def measured(plans: tuple[Plan, ...]) -> Batches:
+        sides = list(zip(plans, domains.features, spans, strict=True))
+        rows = [plan.indices.numpy() + span.start for plan, _, span in sides]
+        errors = [embedding_errors(x, plan, domains.discrepancy) for plan, x, _ in sides]
+        weights = np.hstack([plan.weights.numpy() for plan in plans])
         return Batches(np.hstack(rows), weights, np.sum(errors, 0))
 
-    uniform = {}
-    for side, plan in stratification.plans.items():
-        draws, k = plan.indices.shape
-        uniform[side] = make_sampler(BASELINE, k, 0).plan(view.sides[side], loss, draws, side)
-    return {BASELINE: measured(uniform), STRATIFIED: measured(stratification.plans)}
+    plans = domains.plans(stratification.k, DRAWS, [BASELINE, STRATIFIED])
+    return {sampler: measured(own) for sampler, own in plans.items()}

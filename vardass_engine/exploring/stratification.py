@@ -1,6 +1,7 @@
 """Both domains' strata under one setting, and what can be said about each."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,70 +11,72 @@ import torch
 from vardass_engine.discrepancy import Discrepancy
 from vardass_engine.exploring.view import View
 from vardass_engine.randomness import sample_rows, stream
-from vardass_engine.sampling import STRATIFIED
-from vardass_engine.sampling.base import Plan
-from vardass_engine.sampling.planning import make_sampler
-from vardass_engine.strata.objective import stratum_variances
-from vardass_engine.variance.exact import uniform_variance
+from vardass_engine.variance.domains import Domains
+from vardass_engine.variance.survey import mean_and_error
 
-DRAWS = 300
 EXACT_MULTIPLE = 4  # one batch size is measured, so more rows are affordable than for a curve
 
 
 @dataclass(frozen=True, eq=False)
 class Stratification:
-    """Strata are numbered through both domains, as rows are, and named S1, S2, … and T1, T2, …"""
+    """Strata are numbered through both domains, as rows are, and named S1, S2, … and T1, T2, …
+
+    Variances are measured only once they are asked for.
+    """
 
     view: View
-    discrepancy: Discrepancy  # fitted to the view
-    plans: dict[str, Plan]  # by side, `DRAWS` batches from these strata
+    k: int
+    domains: Domains
     of_row: np.ndarray  # (rows,) stratum numbers
-    table: pd.DataFrame  # by stratum number: stratum (its name), domain, size, weight, variance
-    uniform_variance: float  # Var_s + Var_t of uniform batches of the same size
+    table: pd.DataFrame  # by stratum number: stratum (its name), domain, size, weight
 
     @classmethod
     def build(
         cls, view: View, k: int, discrepancy: Discrepancy, method: str = "refined", seed: int = 0
     ) -> Self:
-        """`discrepancy` must be fitted to the view."""
-        sampler = make_sampler(STRATIFIED, k, seed, method)
-        plans, numbers, uniform = {}, [], 0.0
+        exact_rows = EXACT_MULTIPLE * discrepancy.reference_rows
+        domains, numbers = Domains.of(*view.pair, discrepancy, method, seed, exact_rows), []
         tables: list[pd.DataFrame] = []
-        for side, features in view.sides.items():
-            plans[side] = sampler.plan(features, discrepancy, DRAWS, side)
-            own = plans[side].strata
-            assert own is not None
-            limit = _exact_rows(discrepancy)
-            stratum_limit = None if len(features) <= limit else discrepancy.reference_rows
-            kernel = discrepancy.kernel(features)
-            variances = stratum_variances(features, own, kernel, stratum_limit)
-            uniform += uniform_variance(features, k, discrepancy, max_rows=limit)
+        for survey in domains.surveys:
+            own, side = survey.strata(k), survey.side
             numbers.append(own.labels.numpy() + sum(map(len, tables)))
-            columns = {
-                "stratum": [f"{side[0].upper()}{h + 1}" for h in range(len(variances))],
-                "domain": side,
-                "size": own.sizes.numpy(),
-                "weight": own.sizes.numpy() / len(features),
-                "variance": variances.numpy(),
-            }
-            tables.append(pd.DataFrame(columns))
-        table = pd.concat(tables, ignore_index=True)
-        return cls(view, discrepancy, plans, np.concatenate(numbers), table, uniform)
+            sizes = own.sizes.numpy()
+            names = [f"{side[0].upper()}{h + 1}" for h in range(len(sizes))]
+            columns = {"size": sizes, "weight": sizes / sizes.sum()}
+            tables.append(pd.DataFrame({"stratum": names, "domain": side, **columns}))
+        return cls(view, k, domains, np.concatenate(numbers), pd.concat(tables, ignore_index=True))
+
+    @property
+    def variances(self) -> np.ndarray:
+        """Each stratum's part of `variance`."""
+        return self._samples.mean(0)
 
     @property
     def variance(self) -> float:
         """`Var_s + Var_t` of one weighted draw from each stratum."""
-        return float(self.table["variance"].sum())
+        return float(self.variances.sum())
 
     @property
-    def is_exact(self) -> bool:
-        """If not, variances are unbiased estimates from samples of the rows."""
-        return max(map(len, self.view.sides.values())) <= _exact_rows(self.discrepancy)
+    def uniform_variance(self) -> float:
+        """The same for uniform batches of the same size."""
+        return float(self._uniform_samples.mean())
+
+    @property
+    def precision(self) -> str:
+        """What to say of the variances, if they are estimates."""
+        if self.domains.sampled_rows is None:
+            return ""
+        found = map(mean_and_error, (self._samples.sum(1), self._uniform_samples))
+        worst = max(error / (value or 1) for value, error in found)
+        return (
+            f"Above {self.domains.exact_rows:,} rows a domain, variances are estimated from "
+            f"samples: a batch's has a standard error of at most {worst:.1%}."
+        )
 
     @property
     def shares(self) -> np.ndarray:
         """Each stratum's share of the variance."""
-        return self.table["variance"].to_numpy() / (self.variance or 1)
+        return self.variances / (self.variance or 1)
 
     @property
     def share_of_uniform(self) -> float:
@@ -85,11 +88,10 @@ class Stratification:
     def by_typicality(self, stratum: int) -> np.ndarray:
         """Its members, from the nearest to its mean embedding to the furthest."""
         members = self.members(stratum)
-        kernel = self.discrepancy.kernel(self.view.sides[self.table["domain"][stratum]])
+        kernel = self.domains.surveys[self.table["domain"][stratum] == "target"].kernel
+        limit = self.domains.discrepancy.reference_rows
         points = torch.from_numpy(self.view.features[members])
-        reference = points[
-            sample_rows(len(points), self.discrepancy.reference_rows, stream(0, "typical"))
-        ]
+        reference = points[sample_rows(len(points), limit, stream(0, "typical"))]
         shares = reference.new_full((len(reference),), 1 / len(reference))
         closeness = kernel.embedding_products(points, reference, shares)
         return members[(kernel.diagonal(points) - 2 * closeness).argsort(stable=True).numpy()]
@@ -99,6 +101,10 @@ class Stratification:
         own = self.table.loc[self.of_row, ["stratum", "weight"]].reset_index(drop=True)
         return pd.concat([rows[["domain", "id"]], own, rows.drop(columns=["domain", "id"])], axis=1)
 
+    @cached_property
+    def _samples(self) -> np.ndarray:
+        return np.hstack([survey.stratum_variances(self.k) for survey in self.domains.surveys])
 
-def _exact_rows(discrepancy: Discrepancy) -> int:
-    return EXACT_MULTIPLE * discrepancy.reference_rows
+    @cached_property
+    def _uniform_samples(self) -> np.ndarray:
+        return np.sum([own.uniform_variances(self.k, self.k) for own in self.domains.surveys], 0)

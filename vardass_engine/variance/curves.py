@@ -1,21 +1,19 @@
 """Variance against batch size, and the uniform batch that each sampler's batch is worth."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
-from torch import Tensor
 
 from vardass_engine.discrepancy import Discrepancy
 from vardass_engine.errors import InputError, require_count
 from vardass_engine.sampling import BASELINE, DIAGNOSED, STRATIFIED
-from vardass_engine.sampling.base import Plan
-from vardass_engine.strata.objective import spread
 from vardass_engine.tensors import Array
-from vardass_engine.variance.domains import Domains
-from vardass_engine.variance.exact import UniformBatches, plan_variance, stratified_variance
+from vardass_engine.variance.domains import Domains, with_baselines
+from vardass_engine.variance.exact import UniformBatches
+from vardass_engine.variance.survey import Survey, mean_and_error
 
-LEAST_STRATUM_ROWS = 64
 PLAN_STEPS = 50  # behind each value that has no closed form
 
 
@@ -27,6 +25,26 @@ class VarianceCurves:
     variance: dict[str, np.ndarray]  # Var_s + Var_t of the mean embedding
     equivalent: dict[str, np.ndarray]  # the uniform batch size with that variance
     sampled_rows: int | None  # a domain's spreads were estimated on so many rows; None if exact
+    standard_error: dict[str, np.ndarray] = field(default_factory=dict)  # due to that sampling
+
+    @classmethod
+    def measure(
+        cls, domains: Domains, sizes: Sequence[int], samplers: Sequence[str] = DIAGNOSED
+    ) -> Self:
+        if len(sizes) == 0:
+            raise InputError("Name at least one batch size.")
+        for size in sizes:
+            require_count("A batch size", size)
+        ascending = tuple(sorted(set(map(int, sizes))))
+        finest = ascending[-1]  # its strata give the most precise samples of the whole domain
+        spreads = tuple(float(survey.spreads(finest).mean()) for survey in domains.surveys)
+        uniform = UniformBatches(spreads, tuple(map(len, domains.features)))
+        variance, equivalent, errors = {}, {}, {}
+        for name in with_baselines(samplers):
+            found = [mean_and_error(_samples(domains, name, size, finest)) for size in ascending]
+            variance[name], errors[name] = np.array(found).T
+            equivalent[name] = np.array([*map(uniform.equivalent_size, variance[name])])
+        return cls(ascending, variance, equivalent, domains.sampled_rows, errors)
 
     def gain(self, sampler: str, size: int) -> float:
         """Uniform's variance over the sampler's: 1 if neither has any, and infinite if it alone."""
@@ -62,35 +80,25 @@ def variance_curves(
     samplers: Sequence[str] = DIAGNOSED,
 ) -> VarianceCurves:
     """Each sampler's `plan_variance`, with strata built on every row at each size."""
-    if len(sizes) == 0:
-        raise InputError("Name at least one batch size.")
-    for size in sizes:
-        require_count("A batch size", size)
-    ascending = tuple(sorted(set(map(int, sizes))))
-    domains = Domains.of(source, target, discrepancy)
-    loss = domains.discrepancy
-    spreads = [spread(x, loss.kernel(x), loss.reference_rows).item() for x in domains.features]
-    uniform = UniformBatches(tuple(spreads), tuple(map(len, domains.features)))
-
-    variance = {name: np.zeros(len(ascending)) for name in (BASELINE, STRATIFIED, *samplers)}
-    for at, size in enumerate(ascending):
-        for name, plans in domains.plans(size, PLAN_STEPS, method, seed, samplers).items():
-            sides = zip(domains.features, spreads, plans, strict=True)
-            variance[name][at] = sum(_variance(*side, loss) for side in sides)
-    equivalent = {
-        name: np.array([uniform.equivalent_size(value) for value in values])
-        for name, values in variance.items()
-    }
-    return VarianceCurves(ascending, variance, equivalent, domains.sampled_rows)
+    return VarianceCurves.measure(
+        Domains.of(source, target, discrepancy, method, seed), sizes, samplers
+    )
 
 
-def _variance(features: Tensor, whole_spread: float, plan: Plan, loss: Discrepancy) -> float:
-    k = plan.indices.shape[1]
-    if not plan.has_closed_form:
-        return plan_variance(features, plan, loss)
-    if plan.strata is None:
-        return UniformBatches((whole_spread,), (len(features),)).variance(k)
-    limit = None
-    if len(features) > loss.reference_rows:
-        limit = max(loss.reference_rows // k, LEAST_STRATUM_ROWS)
-    return stratified_variance(features, plan.strata, loss, max_rows=limit)
+def _samples(domains: Domains, sampler: str, k: int, finest: int) -> np.ndarray:
+    """`Var_s + Var_t` by each sample of the rows."""
+
+    def closed_form(survey: Survey, stratified: bool) -> np.ndarray:
+        if stratified:
+            return survey.stratum_variances(k).sum(1)
+        return survey.uniform_variances(k, finest)
+
+    if sampler in (BASELINE, STRATIFIED):  # they need no plan
+        return np.sum([closed_form(own, sampler == STRATIFIED) for own in domains.surveys], 0)
+    sides = [
+        closed_form(own, plan.strata is not None)
+        if plan.has_closed_form
+        else own.plan_errors(plan, k)
+        for own, plan in zip(domains.surveys, domains.plan(sampler, k, PLAN_STEPS), strict=True)
+    ]
+    return np.sum(sides, 0)

@@ -14,17 +14,29 @@ from vardass_engine.sampling import BASELINE, STRATIFIED
 from vardass_engine.sampling.base import Plan
 from vardass_engine.sampling.planning import make_sampler
 from vardass_engine.tensors import Array, as_features
+from vardass_engine.variance.survey import SAMPLES, Survey
 
 BANDWIDTH_ROWS = 1024  # of both domains together: half a million distances
 
 
 @dataclass(frozen=True, eq=False)
 class Domains:
-    features: tuple[Tensor, ...]  # the source's, and the target's if there is one
+    """Measurements that are given the same `Domains` share its strata."""
+
+    surveys: tuple[Survey, ...]  # the source's, and the target's if there is one
     discrepancy: Discrepancy  # frozen, since variances compare only within one kernel
+    exact_rows: int  # a domain with more is sampled
 
     @classmethod
-    def of(cls, source: Array, target: Array | None, discrepancy: Discrepancy) -> Self:
+    def of(
+        cls,
+        source: Array,
+        target: Array | None,
+        discrepancy: Discrepancy,
+        method: str = "refined",
+        seed: int = 0,
+        exact_rows: int | None = None,
+    ) -> Self:
         features: tuple[Tensor, ...] = (as_features(source),)
         if target is not None:
             features = as_pair(features[0], as_features(target))
@@ -32,27 +44,36 @@ class Domains:
             share, rng = BANDWIDTH_ROWS / sum(map(len, features)), stream(0, "bandwidth rows")
             samples = [x[sample_rows(len(x), max(int(share * len(x)), 2), rng)] for x in features]
             discrepancy = discrepancy.fit(samples[0], samples[-1])
-        return cls(features, discrepancy)
+        limit = exact_rows or discrepancy.reference_rows
+        sides = zip(features, ("source", "target"), strict=False)
+        surveys = tuple(Survey(x, side, discrepancy, method, seed, limit) for x, side in sides)
+        return cls(surveys, discrepancy, limit)
+
+    @property
+    def features(self) -> tuple[Tensor, ...]:
+        return tuple(survey.features for survey in self.surveys)
 
     @property
     def sampled_rows(self) -> int | None:
         """About how many rows of a domain stand in for all of it, or None if none is that large."""
-        limit = self.discrepancy.reference_rows
-        return limit if max(map(len, self.features)) > limit else None
+        return next((SAMPLES * own.sample_rows for own in self.surveys if not own.is_exact), None)
 
-    def plans(
-        self, k: int, batches: int, method: str, seed: int, samplers: Sequence[str]
-    ) -> dict[str, tuple[Plan, ...]]:
+    def plans(self, k: int, batches: int, samplers: Sequence[str]) -> dict[str, tuple[Plan, ...]]:
         """A plan for each domain from uniform, from stratified and from each of `samplers`."""
+        return {name: self.plan(name, k, batches) for name in with_baselines(samplers)}
+
+    def plan(self, name: str, k: int, batches: int) -> tuple[Plan, ...]:
         require_count("The number of batches", batches)
-        plans: dict[str, tuple[Plan, ...]] = {}
-        for name in dict.fromkeys([BASELINE, STRATIFIED, *samplers]):
-            sampler = make_sampler(name, k, seed, method)
-            if len(self.features) == 1:
-                if sampler.needs_pair:
-                    raise InputError(f"The {name} sampler needs a target as well as a source.")
-                plans[name] = (sampler.plan(self.features[0], self.discrepancy, batches, "source"),)
-            else:
-                source, target = self.features
-                plans[name] = sampler.plan_pair(source, target, self.discrepancy, batches)
-        return plans
+        sampler = make_sampler(name, k, self.surveys[0].seed, self.surveys[0].method)
+        if sampler.needs_pair and len(self.surveys) == 1:
+            raise InputError(f"The {name} sampler needs a target as well as a source.")
+        for survey in self.surveys:
+            survey.lend_strata(sampler)
+        if len(self.surveys) == 1:
+            return (sampler.plan(self.features[0], self.discrepancy, batches, "source"),)
+        source, target = self.features
+        return sampler.plan_pair(source, target, self.discrepancy, batches)
+
+
+def with_baselines(samplers: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys([BASELINE, STRATIFIED, *samplers]))

@@ -11,10 +11,12 @@ from torch.nn.functional import cross_entropy
 
 from vardass_engine.discrepancy import Discrepancy
 from vardass_engine.errors import InputError
+from vardass_engine.randomness import stream
 from vardass_engine.sampling import DIAGNOSED
 from vardass_engine.tensors import Array
 from vardass_engine.variance.domains import Domains
-from vardass_engine.variance.reference import references
+from vardass_engine.variance.reference import Reference
+from vardass_engine.variance.survey import Survey
 
 BLOCK_VALUES = 2**20  # of the inputs that pass through the network at once
 NO_CLASS = -1
@@ -46,6 +48,7 @@ class GradientErrors:
     discrepancy_norm: float  # ‖g‖, before any λ
     task_norm: float
     sampled_rows: int | None  # rows a domain behind the discrepancy's g; None if all of them
+    sampling_error: float = 0  # the relative error that this leaves in g itself
 
 
 def gradient_errors(
@@ -84,12 +87,12 @@ def gradient_errors(
             torch.cat([embed(block) for block in inputs.split(_block_rows(inputs))])
             for inputs in (source, target)
         ]
-    domains = Domains.of(embedded[0], embedded[1], discrepancy)
-    plans = domains.plans(k, batches, method, seed, samplers)
+    domains = Domains.of(embedded[0], embedded[1], discrepancy, method, seed)
+    plans = domains.plans(k, batches, samplers)
     network = _Network(embed, classify, trained, (source, target), classes, domains)
 
-    wholes = references(domains, plans, seed)
-    full = network.discrepancy_gradient([(whole.rows, whole.weights) for whole in wholes])
+    halves = [network.discrepancy_gradient(rows) for rows in _references(domains, k, seed)]
+    full = (halves[0] + halves[-1]) / 2
     every_row = torch.arange(len(source), device=source.device)
     shares = domains.features[0].new_full((len(source),), 1 / len(source))
     full_task = network.task_gradient((every_row, shares))
@@ -98,9 +101,25 @@ def gradient_errors(
         steps = [[(plan.indices[t], plan.weights[t]) for plan in pair] for t in range(batches)]
         of_discrepancy[name] = _compare(map(network.discrepancy_gradient, steps), full)
         of_task[name] = _compare((network.task_gradient(step[0]) for step in steps), full_task)
-    return GradientErrors(
-        of_discrepancy, of_task, full.norm().item(), full_task.norm().item(), domains.sampled_rows
-    )
+    norm = full.norm().item()
+    sampled = None if len(halves) == 1 else 2 * domains.exact_rows
+    error = (halves[0] - full).norm().item() / (norm or 1)
+    return GradientErrors(of_discrepancy, of_task, norm, full_task.norm().item(), sampled, error)
+
+
+def _references(domains: Domains, k: int, seed: int) -> list[list[WeightedRows]]:
+    """Every row of both domains, or else two samples, whose difference shows their error."""
+    rng = stream(seed, "reference")
+
+    def draw(survey: Survey) -> WeightedRows:
+        within = survey.features, survey.kernel
+        if survey.is_exact:
+            own = Reference.whole(*within)
+        else:
+            own = Reference.draw(*within, survey.strata(k).host_members(), domains.exact_rows, rng)
+        return own.rows, own.weights
+
+    return [[*map(draw, domains.surveys)] for _ in range(2 if domains.sampled_rows else 1)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """The error of each batch's mean embedding, measured and not taken from a formula."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -28,20 +28,30 @@ def embedding_errors(
     """
     features = as_features(features)
     kernel, limit = discrepancy.kernel(features), max_rows or discrepancy.reference_rows
-    whole = Reference.draw(features, plan.strata, limit, stream(0, "reference"))
+    reference = Reference.whole(features, kernel)
+    if len(features) > limit:
+        members = reference.drawn if plan.strata is None else plan.strata.host_members()
+        reference = Reference.draw(features, kernel, members, limit, stream(0, "reference"))
+    return errors_against([reference], plan)[0].clip(0)
+
+
+def errors_against(references: Sequence[Reference], plan: Plan) -> np.ndarray:
+    """`(references, steps)` unbiased estimates of `‖μ̂ − μ‖²`, which can be below zero."""
+    features, kernel = references[0].features, references[0].kernel
     rows, places = plan.indices.unique(return_inverse=True)
     for dtype in dict.fromkeys([features.dtype, torch.float64]):
-        points, drawn = features[whole.rows].to(dtype), features[rows].to(dtype)
-        shares = whole.weights.to(dtype)
-        products = kernel.embedding_products(drawn, points, shares)[places]
+        drawn = features[rows].to(dtype)
         blocks = batch_blocks(drawn, Plan(places, plan.weights), places.shape[1])
         own = torch.cat([kernel.embedding_norm(*block) for block in blocks]).double()
-        errors = own - 2 * (products.double() * plan.weights).sum(1)
-        errors += kernel.embedding_norm(points, shares).item()
+        errors = own.repeat(len(references), 1)
+        for distances, whole in zip(errors, references, strict=True):
+            points, shares = features[whole.rows].to(dtype), whole.weights.to(dtype)
+            products = kernel.embedding_products(drawn, points, shares)[places]
+            distances += whole.norm(dtype) - 2 * (products.double() * plan.weights).sum(1)
         if errors.mean() > SINGLE_PRECISION_LIMIT * own.mean():
             break
-    errors -= whole.variance(features, kernel)
-    return errors.where(errors > ROUNDING * own.abs(), 0).cpu().numpy()
+    errors -= errors.new_tensor([[whole.variance] for whole in references])
+    return errors.where(errors.abs() > ROUNDING * own.abs(), 0).cpu().numpy()
 
 
 def batch_blocks(features: Tensor, plan: Plan, k: int) -> Iterator[tuple[Tensor, Tensor]]:

@@ -1,6 +1,8 @@
 """Weighted rows that stand in for a whole domain where its full-data value costs too much."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -8,58 +10,94 @@ import torch
 from torch import Tensor
 
 from vardass_engine.discrepancy import Kernel
-from vardass_engine.randomness import sample_rows, stream
-from vardass_engine.sampling.base import Plan
-from vardass_engine.strata.objective import spread
-from vardass_engine.strata.partition import Strata
-from vardass_engine.variance.domains import Domains
+from vardass_engine.randomness import sample_rows
+from vardass_engine.strata.objective import spreads
+
+LEAST_STRATUM_ROWS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """Every row of a small domain, or else about as many rows from each stratum of a large one.
+    """About as many rows from each stratum of a domain, or all of its rows.
 
     Drawn within the strata, `m` rows have about `k / m` of a stratified batch's variance. A plain
-    sample could be noisier than the batches that it is meant to judge.
+    sample could be noisier than the batches that it is meant to judge. Each property is an
+    unbiased estimate, and is exact where every row was drawn.
     """
 
-    rows: Tensor  # (m,), stratum by stratum
-    weights: Tensor  # (m,), which sum to 1
-    counts: tuple[tuple[int, int], ...]  # each stratum's rows: those drawn, and all
+    features: Tensor  # (n, d), the whole domain
+    kernel: Kernel
+    drawn: Sequence[np.ndarray]  # row numbers, by stratum
+    sizes: np.ndarray  # (k,), of the whole strata
 
     @classmethod
     def draw(
-        cls, features: Tensor, strata: Strata | None, limit: int, rng: np.random.Generator
+        cls,
+        features: Tensor,
+        kernel: Kernel,
+        members: Sequence[np.ndarray],
+        limit: int,
+        rng: np.random.Generator,
     ) -> Self:
-        total = len(features)
-        if strata is None or total <= limit:
-            strata = Strata(features.new_zeros(total, dtype=torch.int64))
-        members = strata.members()
-        each = max(limit // len(members), 2)
+        """About `limit` rows of the strata with these `members`."""
+        each = max(limit // len(members), LEAST_STRATUM_ROWS)
         drawn = [rows[sample_rows(len(rows), each, rng)] for rows in members]
-        counts = tuple((len(part), len(whole)) for part, whole in zip(drawn, members, strict=True))
-        weights = torch.cat([features.new_full((m,), n / total / m) for m, n in counts])
-        return cls(torch.cat(drawn), weights, counts)
+        return cls(features, kernel, drawn, np.array([*map(len, members)]))
 
-    def variance(self, features: Tensor, kernel: Kernel) -> float:
-        """An unbiased estimate of its own `E‖μ̂ − μ‖²`, which inflates any distance from it."""
-        parts = self.rows.split([m for m, _ in self.counts])
-        return sum(
-            (n / len(features)) ** 2 * (1 - m / n) / (m - 1) * spread(features[rows], kernel).item()
-            for rows, (m, n) in zip(parts, self.counts, strict=True)
-            if m < n
-        )
+    @classmethod
+    def whole(cls, features: Tensor, kernel: Kernel, members: Sequence[np.ndarray] = ()) -> Self:
+        members = members or [np.arange(len(features))]
+        return cls(features, kernel, members, np.array([*map(len, members)]))
 
+    @cached_property
+    def rows(self) -> Tensor:
+        """`(m,)`, stratum by stratum."""
+        return torch.from_numpy(np.concatenate(self.drawn)).to(self.features.device)
 
-def references(domains: Domains, plans: dict[str, tuple[Plan, ...]], seed: int) -> list[Reference]:
-    """One for each domain, drawn within the strata of the first sampler that has any."""
-    rng = stream(seed, "reference")
-    return [
-        Reference.draw(
-            features,
-            next((plan.strata for plan in side if plan.strata is not None), None),
-            domains.discrepancy.reference_rows,
-            rng,
-        )
-        for features, side in zip(domains.features, zip(*plans.values(), strict=True), strict=True)
-    ]
+    @cached_property
+    def weights(self) -> Tensor:
+        """`(m,)` float64, which sum to 1."""
+        each = self.sizes / len(self.features) / self._counts
+        return torch.from_numpy(each.repeat(self._counts)).to(self.features.device)
+
+    @cached_property
+    def stratum_variances(self) -> np.ndarray:
+        """Each stratum's part `w_h² · spread(S_h)` of a stratified batch's variance, `(k,)`."""
+        sampled = spreads(self.features, self.drawn, self.kernel).cpu().numpy()
+        correction = (1 - 1 / self.sizes) / (1 - 1 / self._counts.clip(2))
+        return sampled * correction * np.square(self.sizes / len(self.features))
+
+    @cached_property
+    def variance(self) -> float:
+        """Its own `E‖μ̂ − μ‖²`, which inflates any distance from it."""
+        left_out = self.sizes - self._counts
+        if not left_out.any():
+            return 0.0
+        return float(self.stratum_variances @ (left_out / (self.sizes - 1).clip(1) / self._counts))
+
+    @cached_property
+    def spread(self) -> float:
+        """`mean_i ‖φ_i − μ‖²` of the domain."""
+        if len(self.sizes) == 1:
+            return float(self.stratum_variances[0])
+        points = self.features[self.rows]
+        # As in `spreads`, rows that the kernel sees as equal must give zero and not rounding noise.
+        diagonal = (self.kernel.diagonal(points).double() @ self.weights).item()
+        sampled = diagonal - self.norm(points.dtype)
+        noise = 16 * torch.finfo(points.dtype).eps * diagonal
+        return sampled + self.variance if sampled > noise and (points != points[0]).any() else 0.0
+
+    def norm(self, dtype: torch.dtype) -> float:
+        """`‖μ̂‖²`, computed in that precision."""
+        if dtype not in self._norms:
+            points, weights = self.features[self.rows].to(dtype), self.weights.to(dtype)
+            self._norms[dtype] = self.kernel.embedding_norm(points, weights).item()
+        return self._norms[dtype]
+
+    @cached_property
+    def _norms(self) -> dict[torch.dtype, float]:
+        return {}
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        return np.array([*map(len, self.drawn)])
