@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from skada.deep import DAN, DeepCoral
+from skada.deep import DAN, DeepCoral, SourceOnly
 from skorch.callbacks import Callback
 from torch import nn
 
 from benchmarks.tasks import load_task
 from vardass_engine.data.split import split_rows
+from vardass_engine.models.stack import Stack
 from vardass_engine.storage import cached_array, fingerprint
 from vardass_engine.training.config import Config
 from vardass_engine.training.problem import Problem, make_problem
@@ -48,22 +49,24 @@ class Bench:
         def train() -> np.ndarray:
             problem = make_problem(dataset, split, config)
             if contender == SKADA:
-                return np.stack([_skada(problem, config, seed) for seed in range(config.seeds)])
-            return _ours(problem, config, contender)
+                return np.stack([skada(problem, config, seed) for seed in range(config.seeds)])
+            return trained(problem, config, contender).predictions()
 
         file = self.cache / f"{fingerprint(task, contender, asdict(config))}.npy"
         scorer = Scorer(target, split, dataset.source.classes)
         return Marks(scorer.correct(cached_array(file, train)), scorer.groups)
 
 
-def _ours(problem: Problem, config: Config, arm: str) -> np.ndarray:
-    class OneArm(Config):
-        arms = (arm,)
+def trained(problem: Problem, config: Config, *chosen: str) -> Trainer:
+    """Only the `chosen` arms, where a comparison would add source-only."""
 
-    trainer = Trainer(problem, OneArm(**asdict(config)))
+    class Chosen(Config):
+        arms = chosen
+
+    trainer = Trainer(problem, Chosen(**asdict(config)))
     for _ in trainer.run():
         pass
-    return trainer.predictions()
+    return trainer
 
 
 class _Network(nn.Sequential):
@@ -84,7 +87,8 @@ class _Schedule(Callback):
         self.step += 1
 
 
-def _skada(problem: Problem, config: Config, place: int) -> np.ndarray:
+def plain_network(problem: Problem, config: Config, place: int) -> nn.Sequential:
+    """Our MLP in ordinary layers, with the starting weights of one seed."""
     shape = problem.start.architecture
     layers = OrderedDict(
         hidden=nn.Linear(shape.inputs, shape.hidden),
@@ -93,9 +97,15 @@ def _skada(problem: Problem, config: Config, place: int) -> np.ndarray:
         norm=nn.LayerNorm(shape.bottleneck, elementwise_affine=False),
         classifier=nn.Linear(shape.bottleneck, shape.classes),
     )
-    network, schedule = _Network(layers), _Schedule(config)
-    network.load_state_dict(problem.stack(config).weights_of(place))
-    method = _SKADA_METHODS[config.discrepancy](
+    network = _Network(layers)
+    network.load_state_dict(Stack(shape, [config.seed_values[place]]).weights_of(0))
+    return network
+
+
+def skada(problem: Problem, config: Config, place: int, *, adapt: bool = True) -> np.ndarray:
+    """One model's class number for each test row."""
+    network, schedule = plain_network(problem, config, place), _Schedule(config)
+    method = (_SKADA_METHODS[config.discrepancy] if adapt else SourceOnly)(
         network,
         "norm",
         optimizer=torch.optim.Adam,
