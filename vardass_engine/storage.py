@@ -2,13 +2,21 @@
 
 import hashlib
 import json
+import os
+import re
+import sys
+import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+
+DRAFT = re.compile(r"\.[0-9a-f]{32}(\.|$)")  # the start of a name that `replacing` gives
+_IS_WINDOWS = sys.platform == "win32"
+_Result = TypeVar("_Result")
 
 
 def fingerprint(*parts: Any) -> str:
@@ -17,7 +25,9 @@ def fingerprint(*parts: Any) -> str:
     for part in parts:
         if isinstance(part, np.ndarray):
             digest.update(f"{part.dtype.str}{part.shape}".encode())
-            digest.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
+            # In blocks of rows, so that an array in another order is never copied whole.
+            for block in np.array_split(np.atleast_1d(part), part.nbytes // 2**22 + 1):
+                digest.update(np.ascontiguousarray(block).reshape(-1).view(np.uint8).data)
         else:
             digest.update(json.dumps(part, sort_keys=True).encode())
     return digest.hexdigest()[:24]
@@ -30,12 +40,18 @@ def file_fingerprint(path: Path) -> str:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write to, which becomes `path` only if the block ends without an error."""
+    """A draft to write to, which becomes `path` only if the block ends without an error.
+
+    It is on the disk before it takes the name, so a power cut leaves the old file or the new.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
         yield draft
-        draft.replace(path)
+        _sync(draft, os.O_RDWR)
+        _patiently(lambda: draft.replace(path))
+        with suppress(OSError):  # Windows and some network disks cannot sync a folder
+            _sync(path.parent, os.O_RDONLY)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -46,7 +62,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    return json.loads(_patiently(path.read_bytes))
 
 
 def write_array(path: Path, values: np.ndarray) -> None:
@@ -55,6 +71,24 @@ def write_array(path: Path, values: np.ndarray) -> None:
 
 
 def cached_array(path: Path, compute: Callable[[], np.ndarray]) -> np.ndarray:
+    """For a file of the caller's choosing, which stays. `cache` has the product's own entries."""
     if not path.exists():
         write_array(path, compute())
     return np.load(path)
+
+
+def _sync(path: Path, access: int) -> None:
+    descriptor = os.open(path, access)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _patiently(action: Callable[[], _Result]) -> _Result:
+    """Windows refuses to replace a file while it is read, and to read it while it is replaced."""
+    for attempt in range(8 if _IS_WINDOWS else 0):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.01 * 2**attempt)
+    return action()

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from importlib.metadata import version
 
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from vardass_engine import cache
 from vardass_engine.charts.colours import ARMS
 from vardass_engine.errors import InputError
-from vardass_engine.paths import ASSETS, home
+from vardass_engine.paths import ASSETS
 from vardass_engine.report.caveats import caveats
 from vardass_engine.report.command import command, conditions
 from vardass_engine.report.sections import sections
@@ -15,7 +17,7 @@ from vardass_engine.runs.data import builtin, builtin_name
 from vardass_engine.runs.folder import Run
 from vardass_engine.runs.recorded import RecordedRun
 from vardass_engine.runs.summary import arm_table, settings_in_words
-from vardass_engine.storage import replacing
+from vardass_engine.storage import fingerprint
 
 _EXPORT = "window.vegaEmbed = vegaEmbed;"
 
@@ -75,10 +77,11 @@ def _tiles(run: Run) -> list[tuple[str, str]]:
 
 def _vega() -> str:
     """Vega, Vega-Lite and Vega-Embed as one script. Bundling takes seconds, so it is kept."""
-    file = home("cache") / f"vega-{version('vl-convert-python')}.js"
-    if not file.exists():
+
+    def bundle() -> np.ndarray:
         from vl_convert import javascript_bundle
 
-        with replacing(file) as draft:
-            draft.write_text(javascript_bundle(_EXPORT), "utf-8")
-    return file.read_text("utf-8")
+        return np.frombuffer(javascript_bundle(_EXPORT).encode(), np.uint8)
+
+    key = fingerprint(version("vl-convert-python"), _EXPORT)
+    return cache.array("report", key, bundle).tobytes().decode()
