@@ -26,11 +26,13 @@ def load_dataset(
     device: str = "auto",
     progress: Callable[[str, float], None] | None = None,
     min_rows: int = 2,
+    expected: Sequence[str] | int | None = None,
 ) -> Dataset:
     """Read feature files, or read and embed images. Several paths on one side are pooled.
 
     `embedding` overrides `images`, to treat new images exactly as a saved run's were. For images,
     a labels file is a manifest. `progress(text, share)` may raise to stop the load.
+    `expected` is the names of a model's features, or their number, to read new rows for it.
 
     Raises InputError for input that can't be used, and ChoiceNeededError for ambiguous input.
     """
@@ -50,12 +52,14 @@ def load_dataset(
                 target_labels=target_labels,
                 options=options,
                 min_rows=min_rows,
+                expected=expected,
             )
         except InputError:
             if not _has_manifest(source, target, options):
                 raise
         else:
-            if not (could_be_manifest(dataset) and _has_manifest(source, target, options)):
+            may_list_images = not isinstance(expected, Sequence) and could_be_manifest(dataset)
+            if not (may_list_images and _has_manifest(source, target, options)):
                 report("Reading files", 1.0)
                 return dataset
 

@@ -1,6 +1,7 @@
 """Checking the architecture that a model file claims against its tensors, before it is built."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 import torch
 from torch import Tensor
@@ -34,6 +35,6 @@ def _parameters(backbone: str) -> int:
     import timm
 
     native_side(backbone)  # refuses any name that timm has not registered
-    with torch.device("meta"):
-        network = timm.create_model(backbone, num_classes=0)
-    return sum(values.numel() for values in network.parameters())
+    with suppress(RuntimeError), torch.device("meta"):
+        return sum(own.numel() for own in timm.create_model(backbone, num_classes=0).parameters())
+    return 0  # this one reads values as it is built, and meta tensors have none

@@ -4,18 +4,21 @@ import re
 import shutil
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
+from vardass_engine import limits
 from vardass_engine.data.store import dataset_folder, is_stored, save_dataset
 from vardass_engine.errors import InputError
+from vardass_engine.guests import require_room
 from vardass_engine.paths import home
 from vardass_engine.runs.confusion import SAVED, Confusion
 from vardass_engine.runs.folder import Run
 from vardass_engine.runs.keeping import TITLE_LENGTH, set_title
 from vardass_engine.runs.recorded import RECORDED
 from vardass_engine.runs.vetting import vet
+from vardass_engine.scratch import Scratch
+from vardass_engine.storage import replacing
 
 File = str | PathLike[str] | IO[bytes]
 
@@ -27,6 +30,7 @@ _RUN_FILE = (
 _DATA_FILE = r"dataset\.json|(source|target)\.\w+\.npy"
 # Only these are written or read, so no name in an archive can lead out of its folder.
 _MEMBER = re.compile(rf"runs/{_NAME}/({_RUN_FILE})|datasets/[0-9a-f]+/({_DATA_FILE})", re.ASCII)
+_PARSED_BYTES = 25  # the most that a byte of JSON takes as Python objects
 
 
 def export_run(run: Run, file: File, *, with_data: bool = False) -> None:
@@ -42,7 +46,7 @@ def export_run(run: Run, file: File, *, with_data: bool = False) -> None:
     members = _files(run.folder, f"runs/{name}")
     if with_data:
         members |= _files(dataset_folder(run.data_hash), f"datasets/{run.data_hash}")
-    with TemporaryDirectory(dir=home("scratch")) as scratch:
+    with Scratch() as scratch:
         try:
             Confusion.of(run).write(Path(scratch, SAVED))
             members[f"runs/{name}/{SAVED}"] = Path(scratch, SAVED)
@@ -57,7 +61,7 @@ def export_run(run: Run, file: File, *, with_data: bool = False) -> None:
 
 def import_run(file: File) -> Run:
     """Check the whole archive, and only then store it. A name that is taken gets a number."""
-    with TemporaryDirectory(dir=home("scratch"), ignore_cleanup_errors=True) as scratch:
+    with Scratch() as scratch:
         try:
             run = _unpack(file, Path(scratch))
             dataset = vet(run, Path(scratch, "datasets"))
@@ -85,10 +89,15 @@ def _unpack(file: File, scratch: Path) -> Run:
         members = [member for member in archive.infolist() if not member.is_dir()]
         if stray := [m.filename for m in members if not _MEMBER.fullmatch(m.filename)]:
             raise InputError(f"The archive holds {stray[0][:80]!r}, which is no part of a run.")
-        size = sum(member.file_size for member in members)
+        size = limits.unpacked_size("The archive", archive)
+        text = sum(m.file_size for m in members if m.filename.endswith((".json", ".jsonl", ".txt")))
+        limits.require_memory("The archive's text", _PARSED_BYTES * text)
+        require_room(size)
         if 2 * size > shutil.disk_usage(scratch).free:  # data is copied once more, to be stored
             raise InputError(f"The archive unpacks to {size / 1e9:,.1f} GB, and there is no room.")
-        archive.extractall(scratch, members)
+        for member in members:
+            with replacing(scratch / member.filename) as draft, draft.open("wb") as copy:
+                shutil.copyfileobj(archive.open(member), copy)
     folders = list(scratch.glob("runs/*"))
     if len(folders) != 1:
         raise InputError(f"An archive holds one run, and this one has {len(folders)}.")

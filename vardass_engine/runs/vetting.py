@@ -1,12 +1,14 @@
 """Checking a run from elsewhere, so that once it is stored every page can read it."""
 
+import re
 from pathlib import Path
 from typing import get_args
-from zipfile import ZipFile
 
 import numpy as np
 
-from vardass_engine.data.domain import Dataset
+from vardass_engine import limits
+from vardass_engine.data.domain import Dataset, Domain
+from vardass_engine.data.files.readers import npy
 from vardass_engine.data.store import dataset_hash, read_dataset
 from vardass_engine.errors import InputError
 from vardass_engine.runs.confusion import SAVED, Confusion
@@ -15,8 +17,6 @@ from vardass_engine.runs.folder import Run, State
 from vardass_engine.runs.keeping import TITLE_LENGTH
 from vardass_engine.runs.summary import arm_table
 from vardass_engine.training.requirements import target_to_adapt_to
-
-_PREDICTION_BYTES = 4 << 30
 
 
 def vet(run: Run, datasets: Path) -> Dataset | None:
@@ -36,6 +36,7 @@ def _vet_run(run: Run) -> None:
     texts = (run.data_hash, run.data_name, config.device, status.device or "", status.error or "")
     _require(
         all(isinstance(text, str) for text in texts)
+        and re.fullmatch("[0-9a-f]+", run.data_hash)
         and run.created.tzinfo is not None
         and len(run.title) <= TITLE_LENGTH
         and bool(run.label),
@@ -49,6 +50,7 @@ def _vet_run(run: Run) -> None:
     if run.verdict is not None or status.state in ("finished", "stopped"):
         _vet_result(run)
     _vet_models(run)
+    _require(not run.damage, "files")
 
 
 def _vet_dataset(run: Run, folder: Path) -> Dataset | None:
@@ -56,20 +58,36 @@ def _vet_dataset(run: Run, folder: Path) -> Dataset | None:
     if not folders:
         return None
     dataset = read_dataset(folders[0])
+    for domain in dataset.domains.values():
+        limits.require_arrays("The data", ((own.shape, own.itemsize) for own in _arrays(domain)))
     if len(folders) > 1 or dataset_hash(dataset) != run.data_hash:
         raise InputError("The data in the archive is not the data that the run was made on.")
     for domain in dataset.domains.values():
-        texts = [values for values in (domain.labels, domain.ids) if values is not None]
-        _require(
-            domain.features.ndim == 2
-            and np.isfinite(domain.features).all()
-            and all(
-                values.shape == (len(domain),) and values.dtype.kind == "U" for values in texts
-            ),
-            "data",
-        )
+        _vet_domain(domain)
     target_to_adapt_to(dataset)
     return dataset
+
+
+def _arrays(domain: Domain) -> list[np.ndarray]:
+    arrays = (domain.features, domain.labels, domain.ids, domain.images, *domain.metadata.values())
+    return [values for values in arrays if values is not None]
+
+
+def _vet_domain(domain: Domain) -> None:
+    rows, columns = domain.features.shape
+    limits.require_table("The data", rows, columns, domain.features.itemsize)
+    texts = [values for values in (domain.labels, domain.ids) if values is not None]
+    images = domain.images
+    _require(
+        all(len(values) == rows and values.size for values in _arrays(domain))
+        and np.isfinite(domain.features).all()
+        and len(domain.feature_names or ()) in (0, columns)
+        and all(values.ndim == 1 for values in (*texts, *domain.metadata.values()))
+        and all(values.dtype.kind == "U" for values in texts)
+        and (images is None or (images.dtype == np.uint8 and images.shape[3:] in ((1,), (3,)))),
+        "data",
+    )
+    limits.require_at_most("The data", len(domain.classes), limits.CLASSES, "classes")
 
 
 def _vet_result(run: Run) -> None:
@@ -84,8 +102,7 @@ def _vet_result(run: Run) -> None:
         and arm_table(run)["seconds"].gt(0).all(),
         "result",
     )
-    with ZipFile(run.folder / "test_predictions.npz") as arrays:
-        _require(sum(a.file_size for a in arrays.infolist()) < _PREDICTION_BYTES, "predictions")
+    npy.require_fit(run.folder / "test_predictions.npz")
     with np.load(run.folder / "test_predictions.npz") as saved:
         rows, classes = saved["rows"], saved["classes"]
     _require(

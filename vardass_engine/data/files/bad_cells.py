@@ -7,6 +7,8 @@ from vardass_engine.data.files.table import Matrix, Table, cell_text
 from vardass_engine.data.files.threads import in_threads
 from vardass_engine.errors import ChoiceNeededError, InputError
 
+_BLOCK_BYTES = 2**20
+
 
 def repair(
     matrix: Matrix, table: Table, columns: list[str], remedy: str
@@ -50,14 +52,16 @@ def _surely_finite(values: np.ndarray) -> bool:
     """One pass at memory speed: a sum of squares is finite only if every term is."""
     if values.dtype.kind != "f":
         return True
-    flat = values.ravel(order="K")
+    lines = values.T if values.strides[0] < values.strides[1] else values
+    # In blocks, so that a matrix with gaps in memory is never copied whole.
+    blocks = np.array_split(lines, values.nbytes // _BLOCK_BYTES + 1)
 
-    def is_finite(share: range) -> bool:
-        part = flat[share.start : share.stop]
+    def is_finite(block: np.ndarray) -> bool:
+        flat = block.ravel()
         with np.errstate(all="ignore"):
-            return bool(np.isfinite(part if part.itemsize < 4 else np.dot(part, part)).all())
+            return bool(np.isfinite(flat if flat.itemsize < 4 else np.dot(flat, flat)).all())
 
-    return all(in_threads(is_finite, len(flat)))
+    return all(in_threads(lambda share: all(is_finite(blocks[at]) for at in share), len(blocks)))
 
 
 def _phrase(name: str) -> str:

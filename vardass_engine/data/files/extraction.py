@@ -130,7 +130,7 @@ def _narrow(matrix: Matrix, options: ReadOptions) -> Matrix:
     """Apply the chosen and the ignored columns to a block of features."""
     if not options.feature_columns and not options.ignore_columns:
         return matrix
-    names = matrix.names()
+    names = dict.fromkeys(matrix.names())
     chosen = {find(name, names) for name in options.feature_columns} - {None} or set(names)
     chosen -= {find(name, names) for name in options.ignore_columns}
     keep = [name in chosen for name in names]

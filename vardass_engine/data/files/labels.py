@@ -6,10 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from vardass_engine import limits
 from vardass_engine.data.domain import UNLABELLED, Dataset, Domain
 from vardass_engine.data.files.names import counted, fold, listing, tidy
 from vardass_engine.data.files.numerals import SPREADSHEET_ERRORS
-from vardass_engine.data.files.table import cell_text
+from vardass_engine.data.files.options import NONE
+from vardass_engine.data.files.table import cell_text, fixed_width
+from vardass_engine.errors import ChoiceNeededError
 
 _MISSING = ("nan", "na", "n/a", "<na>", "null", "?", *SPREADSHEET_ERRORS)
 _NUMBER = re.compile(r"[-+]?\d{1,15}(\.\d*|,0{1,2})?(e[-+]?\d{1,2})?", re.IGNORECASE)
@@ -26,7 +29,7 @@ def read_categories(column: pa.ChunkedArray, missing: tuple[str, ...] = _MISSING
     encoded = column.combine_chunks().dictionary_encode(null_encoding="encode")
     values = [canonical(value) for value in encoded.dictionary.to_pylist()]
     values = [UNLABELLED if value.casefold() in missing else value for value in values]
-    return np.array(values, dtype=str).take(encoded.indices.to_numpy())
+    return fixed_width(values, encoded.indices.to_numpy())
 
 
 def is_one_hot(matrix: np.ndarray) -> bool:
@@ -47,6 +50,14 @@ def decode_one_hot(matrix: np.ndarray, classes: list[str] | None = None) -> np.n
 def harmonise(dataset: Dataset) -> Dataset:
     """Merge spellings that differ in case, mark the target's −1 as missing, and note the gaps."""
     found = {side: _distinct(domain.labels) for side, domain in dataset.domains.items()}
+    for side, labels in found.items():
+        if len(labels) > limits.CLASSES:
+            raise ChoiceNeededError(
+                f"The {side} has {len(labels):,} classes, and the limit is {limits.CLASSES:,}. "
+                f"Choose another label column, or {NONE!r} to explore the rows.",
+                "label_column",
+                [*(column.name for column in dataset.columns if column.role == "metadata"), NONE],
+            )
     spellings: dict[str, str] = {}
     domains, classes, notes = {}, {}, []
     for side, domain in dataset.domains.items():

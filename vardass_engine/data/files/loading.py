@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from vardass_engine import limits
 from vardass_engine.data.domain import Column, Dataset
 from vardass_engine.data.files.extraction import Part, extract
 from vardass_engine.data.files.label_files import attach_labels, holds_only_labels
@@ -11,11 +13,12 @@ from vardass_engine.data.files.labels import harmonise
 from vardass_engine.data.files.matching import align
 from vardass_engine.data.files.names import counted, find, fold, is_usual, key, listing
 from vardass_engine.data.files.options import NONE, ReadOptions
-from vardass_engine.data.files.orientation import follow_first, transposed
+from vardass_engine.data.files.orientation import follow_first, transposed, width
 from vardass_engine.data.files.readers import libsvm, read_tables
 from vardass_engine.data.files.sides import arrange
 from vardass_engine.data.files.table import Table
 from vardass_engine.errors import ChoiceNeededError, InputError
+from vardass_engine.paths import require_readable
 
 FilePath = str | os.PathLike[str]
 Files = FilePath | Sequence[FilePath] | None
@@ -31,8 +34,11 @@ def load_dataset(
     target_labels: Files = None,
     options: ReadOptions = _DEFAULTS,
     min_rows: int = 2,
+    expected: Sequence[str] | int | None = None,
 ) -> Dataset:
     """Read feature files. Several files on one side are pooled; one file may hold both sides.
+
+    `expected` is the names of a model's features, or their number.
 
     Raises InputError for a file that can't be used, and ChoiceNeededError for an ambiguous one.
     """
@@ -45,7 +51,14 @@ def load_dataset(
         raise InputError("Target labels were given without a target file.")
     sources = _with_labels(source_files, as_paths(source_labels), options)
     targets = _with_labels(target_files, as_paths(target_labels), options)
-    tables = follow_first(libsvm.share_width(sources + targets), options)
+    tables = follow_first(libsvm.share_width(sources + targets, expected), options)
+    for table in tables:
+        limits.require_table(table.file, len(table), width(table), itemsize=0)
+    if isinstance(expected, Sequence) and not options.feature_columns:
+        # Naming the features keeps one that looks like an id or a label from being taken for one.
+        known = dict.fromkeys(_all_names(tables[0]))
+        if all(find(name, known) for name in expected):
+            options = replace(options, feature_columns=tuple(expected))
     _require_columns(tables, options)
 
     lacked = _lacked(sources[0], targets[0]) if targets else []
@@ -61,7 +74,10 @@ def load_dataset(
 
 def as_paths(files: Files) -> list[Path]:
     listed = [files] if isinstance(files, str | os.PathLike) else files or ()
-    return [Path(file).expanduser() for file in listed]
+    paths = [Path(file).expanduser() for file in listed]
+    for path in paths:
+        require_readable(path)
+    return paths
 
 
 def _read(files: Files, options: ReadOptions) -> _Read:

@@ -7,6 +7,7 @@ from vardass_engine.errors import InputError
 from vardass_engine.settings import check_settings, setting
 
 NONE = "none"  # as a label, domain or id column: the file has no such column
+EVERY = ("*",)  # as the source domains: all rows are one set, whatever their domains
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from vardass_engine.data.domain import UNLABELLED, Domain, class_order
 from vardass_engine.data.files.extraction import Part, take_rows
 from vardass_engine.data.files.labels import canonical
 from vardass_engine.data.files.names import SIDES, fold, key, listing
-from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.options import EVERY, ReadOptions
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 
@@ -24,7 +24,11 @@ def arrange(
             if len(found := _domains(parts)) > 1 and not getattr(options, f"{side}_domains")
         ]
         source = _pool(sources, _chosen(sources, options, "source_domains"))
-        return source, _pool(targets, _chosen(targets, options, "target_domains")), notes
+        target = _pool(targets, _chosen(targets, options, "target_domains"))
+        if source.name == target.name:
+            source = replace(source, name=f"{source.name} (source)")
+            target = replace(target, name=f"{target.name} (target)")
+        return source, target, notes
     found = _domains(sources)
     source_names, target_names = _choose(sources, found, options)
     if not source_names:
@@ -61,6 +65,8 @@ def _domains(parts: list[Part]) -> list[str]:
 
 def _chosen(parts: list[Part], options: ReadOptions, option: str) -> list[str]:
     found = {fold(name): name for name in _domains(parts)}
+    if getattr(options, option) == EVERY:
+        return list(found.values())
     chosen = [fold(canonical(name)) for name in getattr(options, option)]
     if unknown := [name for name in chosen if name not in found]:
         known = list(found.values())

@@ -37,7 +37,9 @@ def unstack(table: Table, options: ReadOptions, like: tuple[int, list[str]] | No
     cells = {name: as_column(matrix.values[:, columns.index(name)]) for name in split}
     kept = [at for at, name in enumerate(columns) if name not in cells]
     kept_names = matrix.column_names and tuple(columns[at] for at in kept)
-    matrix = replace(matrix, values=matrix.values[:, kept], column_names=kept_names)
+    is_block = kept and kept[-1] - kept[0] < len(kept)  # which needs no copy
+    values = matrix.values[:, slice(kept[0], kept[-1] + 1) if is_block else kept]
+    matrix = replace(matrix, values=values, column_names=kept_names)
     return replace(table, cells=cells, matrix=matrix, has_header=bool(kept_names))
 
 

@@ -1,6 +1,7 @@
 """What every reader hands over: a file's rows, before anyone decides what the columns mean."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -8,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vardass_engine import limits
 from vardass_engine.data.domain import Column
 from vardass_engine.data.files.names import key
 
@@ -87,10 +89,25 @@ def as_text(column: pa.ChunkedArray) -> np.ndarray:
     if is_text(column) or pa.types.is_integer(column.type):
         texts = pc.utf8_trim_whitespace(column.cast(pa.large_string())).fill_null("")
         longest = pc.max(pc.utf8_length(texts)).as_py()  # so that NumPy needn't measure
+        _require_room_for_text(len(texts), longest or 1)
         return texts.to_numpy().astype(f"U{longest or 1}")
     encoded = column.combine_chunks().dictionary_encode(null_encoding="encode")
     distinct = [cell_text(value) for value in encoded.dictionary.to_pylist()]
-    return np.array(distinct, dtype=str)[encoded.indices.to_numpy()]
+    return fixed_width(distinct, encoded.indices.to_numpy())
+
+
+def fixed_width(texts: Sequence[str] | np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+    """The texts as an array of str, or the one at each position in `rows`."""
+    every = texts.ravel() if isinstance(texts, np.ndarray) else texts
+    _require_room_for_text(len(every if rows is None else rows), max(map(len, every), default=1))
+    values = np.array(texts, dtype=str)
+    return values if rows is None else values.take(rows)
+
+
+def _require_room_for_text(rows: int, longest: int) -> None:
+    """NumPy gives every row the room of the longest."""
+    what = f"A column of {rows:,} rows, in which one text has {longest:,} characters,"
+    limits.require_memory(what, 4 * rows * longest)
 
 
 def cell_text(value: object) -> str:

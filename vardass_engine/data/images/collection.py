@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from vardass_engine import limits
 from vardass_engine.data.files.names import counted, listing
 from vardass_engine.errors import ChoiceNeededError, InputError
+from vardass_engine.paths import may_read
 
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif"),
@@ -42,6 +44,14 @@ def holds_images(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() == ZIP or is_image(path.name)
 
 
+def reader(file: Path) -> Callable[[], bytes]:
+    def read() -> bytes:
+        limits.require_size("it", file.stat().st_size, limits.IMAGE_BYTES)
+        return file.read_bytes()
+
+    return read
+
+
 def open_collections(paths: list[Path], encoding: str, open_files: ExitStack) -> list[Collection]:
     """One collection a folder or zip, and one for all the loose images."""
     if missing := [path for path in paths if not path.exists()]:
@@ -58,13 +68,13 @@ def open_collections(paths: list[Path], encoding: str, open_files: ExitStack) ->
 def _loose(paths: list[Path]) -> Collection:
     files = sorted({path.absolute() for path in paths})
     root = Path(os.path.commonpath({file.parent for file in files}))
-    images = [ImageFile("images", f.relative_to(root).as_posix(), f.read_bytes) for f in files]
+    images = [ImageFile("images", f.relative_to(root).as_posix(), reader(f)) for f in files]
     return Collection("images", "images", images)
 
 
 def _folder(root: Path) -> Collection:
     name = root.resolve().name
-    entries = ((file.relative_to(root).as_posix(), file.read_bytes) for file in _walk(root, ()))
+    entries = ((file.relative_to(root).as_posix(), reader(file)) for file in _walk(root, ()))
     try:
         return _collect(name, name, entries)
     except PermissionError as error:
@@ -76,7 +86,7 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
     if (real := folder.resolve()) in above:
         return
     for path in folder.iterdir():
-        if not _is_hidden(path.name):
+        if not _is_hidden(path.name) and may_read(path):
             yield from _walk(path, (*above, real)) if path.is_dir() else [path]
 
 
@@ -95,12 +105,20 @@ def _archive(path: Path, encoding: str, open_files: ExitStack) -> Collection:
         ) from error
     if any(member.flag_bits & 1 for member in archive.infolist()):
         raise InputError(f"{path.name} needs a password. Unzip it, and give the folder.")
+    limits.unpacked_size(path.name, archive)
     # PowerShell writes backslashes.
     entries = (
-        (member.filename.replace("\\", "/").removeprefix("./"), partial(archive.read, member))
+        (member.filename.replace("\\", "/").removeprefix("./"), partial(_unzip, archive, member))
         for member in archive.infolist()
     )
     return _collect(path.name, path.stem, entries)
+
+
+def _unzip(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """A link in a zip is only the text of its target, and is never followed."""
+    limits.require_size("it", member.file_size, limits.IMAGE_BYTES)
+    with archive.open(member) as file:
+        return file.read(member.file_size)  # with no count, it unpacks past a false size
 
 
 def _is_hidden(name: str) -> bool:

@@ -2,20 +2,24 @@
 
 import hashlib
 import io
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from vardass_engine import cache, limits
 from vardass_engine.data.images.collection import ImageFile
 from vardass_engine.errors import InputError
-from vardass_engine.paths import home
-from vardass_engine.storage import fingerprint, replacing
+from vardass_engine.guests import require_room
+from vardass_engine.storage import fingerprint
 
 # Part of every cache key: raise it when the same file would give other pixels.
 VERSION = 1
@@ -23,6 +27,7 @@ VERSION = 1
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "PPM")
 _GREY_MODES = ("1", "L", "LA", "I", "I;16", "I;16B", "I;16L")
 _BATCH = 64
+THREADS = min(os.cpu_count() or 1, 16)
 
 Advance = Callable[[int], None]  # called with the number of images just finished
 _Result = TypeVar("_Result")
@@ -39,6 +44,7 @@ class DamagedImagesError(InputError):
 class Header:
     digest: str  # of the whole file
     shorter_side: int
+    pixels: int
     is_grey: bool
 
 
@@ -50,17 +56,21 @@ def squares(
     images: Sequence[ImageFile], digests: list[str], side: int, channels: int, advance: Advance
 ) -> np.ndarray:
     """`(n, side, side, channels) uint8`, mapped from a cached file so that any n fits in memory."""
-    file = home("cache", "images") / f"{fingerprint(VERSION, digests, side, channels)}.npy"
-    if file.exists():
+    key, shape = fingerprint(VERSION, digests, side, channels), (len(images), side, side, channels)
+    if (kept := cache.load("images", key, mapped=True)) is not None:
         advance(len(images))
-    else:
-        shape = (len(images), side, side, channels)
-        with replacing(file) as draft, draft.open("wb") as stream:
-            header = {"descr": "|u1", "fortran_order": False, "shape": shape}
-            np.lib.format.write_array_header_1_0(stream, header)
-            for batch in in_batches(images, partial(_square, side, channels), _BATCH, advance):
-                stream.writelines(batch)
-    return np.asarray(np.load(file, mmap_mode="c"))
+        return kept
+    require_room(math.prod(shape))
+    batches = partial(in_batches, images, partial(_square, side, channels), _BATCH, advance)
+    with suppress(OSError), cache.writing("images", key) as stream:
+        header = {"descr": "|u1", "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(stream, header)
+        stream.writelines(chain.from_iterable(batches()))
+    if (kept := cache.load("images", key, mapped=True)) is not None:
+        return kept
+    limits.require_memory("With the disk full, decoding these images", math.prod(shape))
+    rows = (np.frombuffer(row, np.uint8) for batch in batches() for row in batch)
+    return np.fromiter(rows, (np.uint8, math.prod(shape[1:])), len(images)).reshape(shape)
 
 
 def picture(content: bytes, side: int, channels: int = 3) -> Image.Image:
@@ -91,7 +101,7 @@ def in_batches(
             causes[image] = "it is empty or no image" if unknown else str(error)[:200]
             return None
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 16)) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         ahead = pool.map(attempt, images[:size])
         for end in range(size, len(images) + size, size):
             batch, ahead = list(ahead), pool.map(attempt, images[end : end + size])
@@ -104,12 +114,20 @@ def in_batches(
 
 def _open(content: bytes) -> Image.Image:
     Image.init()
-    return Image.open(io.BytesIO(content), formats=[f for f in _FORMATS if f in Image.OPEN])
+    try:
+        image = Image.open(io.BytesIO(content), formats=[f for f in _FORMATS if f in Image.OPEN])
+    except Image.DecompressionBombError as error:
+        raise limits.LimitError(
+            f"it is past the limit of {limits.IMAGE_PIXELS:,} pixels"
+        ) from error
+    limits.require_at_most("it", image.width * image.height, limits.IMAGE_PIXELS, "pixels")
+    return image
 
 
 def _header(content: bytes) -> Header:
     image = _open(content)
-    return Header(hashlib.sha256(content).hexdigest(), min(image.size), image.mode in _GREY_MODES)
+    digest = hashlib.sha256(content).hexdigest()
+    return Header(digest, min(image.size), image.width * image.height, image.mode in _GREY_MODES)
 
 
 def _square(side: int, channels: int, content: bytes) -> bytes:

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cached_property, partial
+from functools import cached_property
 from importlib.metadata import version
-from pathlib import Path
 
 import numpy as np
 import torch
 
+from vardass_engine import cache
 from vardass_engine.data.domain import Embedding
+from vardass_engine.data.files.loading import as_paths
 from vardass_engine.data.images.collection import ImageFile
 from vardass_engine.data.images.decoding import VERSION, Advance, in_batches, picture
 from vardass_engine.data.images.freezing import freeze
@@ -17,8 +18,7 @@ from vardass_engine.data.images.options import ImageOptions
 from vardass_engine.errors import InputError
 from vardass_engine.models.encoders import Encoder, backbone, evaluation_crop, native_side
 from vardass_engine.models.weights import store_backbone_weights, stored_backbone_weights
-from vardass_engine.paths import home
-from vardass_engine.storage import cached_array, fingerprint
+from vardass_engine.storage import fingerprint
 from vardass_engine.tensors import resolve_device
 
 # Pixels a batch: on a CPU, few enough for the activations to stay in its cache.
@@ -27,7 +27,7 @@ _BATCH_PIXELS = {"cpu": 8 * 224**2, "cuda": 128 * 224**2}
 
 def describe(options: ImageOptions) -> Embedding:
     side, weights = native_side(options.backbone), options.backbone_weights
-    key = store_backbone_weights(Path(weights).expanduser()) if weights else None
+    key = store_backbone_weights(as_paths(weights)[0]) if weights else None
     return Embedding(options.backbone, options.image_size or side, key)
 
 
@@ -42,10 +42,12 @@ class Embedder:
     ) -> np.ndarray:
         # A release of timm may change a name's default weights, and a GPU uses mixed precision.
         settings = (VERSION, asdict(self.embedding), version("timm"), self.device.type)
-        file = home("cache", "embeddings") / f"{fingerprint(settings, digests)}.npy"
-        if file.exists():
+        key = fingerprint(settings, digests)
+        if (features := cache.load("embeddings", key)) is None:
+            cache.store("embeddings", key, features := self._compute(images, advance))
+        else:
             advance(len(images))
-        return cached_array(file, partial(self._compute, images, advance))
+        return features
 
     @cached_property
     def _encoder(self) -> Encoder:

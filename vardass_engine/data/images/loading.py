@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from heapq import nlargest
 from pathlib import Path
 from statistics import median_high
 
 import numpy as np
 
+from vardass_engine import limits
 from vardass_engine.data.domain import PIXELS, Column, Dataset, Domain, Embedding
 from vardass_engine.data.files.extraction import take_rows
 from vardass_engine.data.files.labels import harmonise
@@ -16,7 +18,14 @@ from vardass_engine.data.files.names import counted, listing
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.images.catalogue import Catalogue, read_catalogue
 from vardass_engine.data.images.collection import ImageFile
-from vardass_engine.data.images.decoding import Advance, DamagedImagesError, read_headers, squares
+from vardass_engine.data.images.decoding import (
+    THREADS,
+    Advance,
+    DamagedImagesError,
+    Header,
+    read_headers,
+    squares,
+)
 from vardass_engine.data.images.options import ImageOptions
 from vardass_engine.errors import ChoiceNeededError, InputError
 
@@ -95,6 +104,7 @@ def _decode(
 
     typical_side = median_high(header.shorter_side for header in found)
     embedding = _embedding(wanted, typical_side)
+    _require_fit(embedding, found)
     side = min(embedding.image_size, typical_side)
     channels = 1 if all(header.is_grey for header in found) else 3
     advance = stage("Decoding images", 0.05, 0.15)
@@ -131,6 +141,15 @@ def _decode(
         notes=(*dataset.notes, f"The features are {how}. The images are {kept}."),
         embedding=embedding,
     )
+
+
+def _require_fit(embedding: Embedding, headers: list[Header]) -> None:
+    side = embedding.image_size
+    limits.require_at_most("The image size", side, limits.IMAGE_SIDE, "pixels a side")
+    if embedding.backbone == PIXELS:
+        limits.require_table("The table of these images' pixels", len(headers), 3 * side**2, 1)
+    largest = nlargest(THREADS, (header.pixels for header in headers))
+    limits.require_memory("Decoding the largest of these images", 4 * sum(largest))
 
 
 def _embedding(wanted: ImageOptions | Embedding, typical_side: int) -> Embedding:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
@@ -13,8 +14,9 @@ from vardass_engine.data.files.numerals import numeric_columns
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.readers import read_tables
 from vardass_engine.data.files.table import Matrix, Table, as_text
-from vardass_engine.data.images.collection import Collection, ImageFile, is_image
+from vardass_engine.data.images.collection import Collection, ImageFile, is_image, reader
 from vardass_engine.errors import InputError
+from vardass_engine.paths import may_read
 
 MAX_COLUMNS = 64
 PROBED_ROWS = 50
@@ -32,8 +34,13 @@ class Manifest:
     table: Table
     column: str  # of image paths
 
-    def beside(self, listed: str) -> Path:
-        return self.path.parent / listed.replace("\\", "/")
+    def beside(self, listed: str) -> Path | None:
+        """The file at a listed path. To a guest, one outside their uploads is not there."""
+        file = self.path.parent / listed.replace("\\", "/")
+        with suppress(OSError, ValueError):  # the text may be no possible path
+            if may_read(file) and file.is_file():
+                return file
+        return None
 
 
 class Finder:
@@ -146,8 +153,8 @@ def _missing() -> bytes:
 
 def _locate(manifest: Manifest, listed: str, finders: list[Finder]) -> ImageFile | None:
     file = manifest.table.file
-    if (beside := manifest.beside(listed)).is_file():
-        return ImageFile(file, listed, beside.read_bytes)
+    if beside := manifest.beside(listed):
+        return ImageFile(file, listed, reader(beside))
     found = next(filter(None, (finder.matches(listed) for finder in finders)), [])
     if len(found) > 1:
         raise InputError(

@@ -39,7 +39,7 @@ def is_manifest(path: Path, options: ReadOptions) -> bool:
         return False
     table = manifest.table
     listed = as_text(table.cells[manifest.column][:PROBED_ROWS]).tolist()
-    if any(manifest.beside(name).is_file() for name in listed):
+    if any(map(manifest.beside, listed)):
         return True
     # Without its images, a manifest's ids and coordinates must not pass for features.
     numbers = numeric_columns(table, options.decimal)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from vardass_engine import limits
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.readers import (
     annotated,
@@ -61,6 +62,7 @@ def read_tables(path: Path, options: ReadOptions) -> list[Table]:
         )
     if path.stat().st_size == 0:
         raise InputError(f"{path.name} is empty.")
+    limits.require_size(path.name, path.stat().st_size, limits.FILE_BYTES)
     try:
         tables = reader(path, options)
     except InputError:
@@ -72,7 +74,7 @@ def read_tables(path: Path, options: ReadOptions) -> list[Table]:
             ("utf-8", "cp1252", "utf-16"),
         ) from error
     except MemoryError as error:
-        raise InputError(f"{path.name} does not fit in memory as a dense matrix.") from error
+        raise InputError(f"{path.name} does not fit in the memory that is free.") from error
     except PermissionError as error:
         raise InputError(f"There is no permission to read {path}.") from error
     except Exception as error:  # each library has its own errors for a damaged file
@@ -82,4 +84,5 @@ def read_tables(path: Path, options: ReadOptions) -> list[Table]:
         ) from error
     if not all(map(len, tables)):
         raise InputError(f"{path.name} has no data rows.")
+    limits.require_at_most(path.name, max(map(len, tables)), limits.ROWS, "rows")
     return tables

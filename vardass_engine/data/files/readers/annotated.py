@@ -6,11 +6,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from vardass_engine import limits
 from vardass_engine.data.domain import Column
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.readers.arrays import choose_features
 from vardass_engine.data.files.readers.hdf5 import open_self_contained
 from vardass_engine.data.files.readers.layout import unique_names
+from vardass_engine.data.files.readers.sparse import dense
 from vardass_engine.data.files.table import Matrix, Table
 from vardass_engine.errors import InputError
 
@@ -19,7 +21,10 @@ def read(path: Path, options: ReadOptions) -> list[Table]:
     import anndata
     from scipy import sparse
 
-    with open_self_contained(path), warnings.catch_warnings(action="ignore"):  # of old layouts
+    with open_self_contained(path) as file, warnings.catch_warnings(action="ignore"):  # old layouts
+        # AnnData makes up a name for each row and column that a sparse X claims and nothing names.
+        if "X" in file and (shape := file["X"].attrs.get("shape")) is not None:
+            limits.require_table(path.name, *map(int, shape), itemsize=0)
         data = anndata.read_h5ad(path)
     by_gene = {"X": data.X, **{f"layers/{name}": values for name, values in data.layers.items()}}
     matrices = {
@@ -30,11 +35,8 @@ def read(path: Path, options: ReadOptions) -> list[Table]:
     chosen = choose_features(
         path.name, list(matrices), options.array and options.array.removeprefix("obsm/")
     )
-    values = (
-        matrices[chosen].toarray()
-        if sparse.issparse(matrices[chosen])
-        else np.asarray(matrices[chosen])
-    )
+    values = matrices[chosen]
+    values = dense(path.name, values) if sparse.issparse(values) else np.asarray(values)
     genes = tuple(unique_names(data.var_names.tolist())) if chosen in by_gene else None
     cells = {"obs_names": pa.chunked_array([pa.array(data.obs_names)])}
     for name, column in data.obs.items():

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from vardass_engine import limits
 from vardass_engine.data.domain import Column
 from vardass_engine.data.files import names, shapes
 from vardass_engine.data.files.labels import decode_one_hot, is_one_hot
@@ -65,6 +66,7 @@ def is_essential(name: str, options: ReadOptions) -> bool:
 
 
 def tables_from_arrays(file: str, arrays: Arrays, options: ReadOptions) -> list[Table]:
+    limits.require_arrays(file, ((np.shape(v), np.asarray(v).itemsize) for v in arrays.values()))
     if sum(names.key(name).endswith(("weight", "bias")) for name in arrays) > 1 and any(
         values.ndim > 1 for name, values in arrays.items() if name.endswith("weight")
     ):

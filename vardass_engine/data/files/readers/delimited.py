@@ -13,12 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from vardass_engine import limits
 from vardass_engine.data.files.names import counted
 from vardass_engine.data.files.numerals import is_number, unclear_mark
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.readers.layout import HEAD_ROWS, Layout, build_table, find_layout
 from vardass_engine.data.files.readers.margins import is_sentence
-from vardass_engine.data.files.readers.text import open_text
+from vardass_engine.data.files.readers.text import count_lines, is_gzipped, open_text
 from vardass_engine.data.files.readers.vectors import unpack_vectors
 from vardass_engine.data.files.table import Table
 from vardass_engine.errors import InputError
@@ -38,6 +39,9 @@ _Body = tuple[list[pa.ChunkedArray], np.ndarray]  # the columns, and each row's 
 
 def read(path: Path, options: ReadOptions) -> list[Table]:
     csv.field_size_limit(2**31 - 1)  # one cell may hold a whole vector
+    # A cell takes a byte of text or more, so a small file's numbers fit without a count.
+    is_small = not is_gzipped(path) and 8 * path.stat().st_size < limits.memory()
+    lines = 0 if is_small else count_lines(path)
     separator, head = _find_separator(path, options)
     layout = find_layout(path.name, _without_comments(head), options.header)
     sample = [row for row in head[layout.start :] if any(row)]
@@ -51,8 +55,10 @@ def read(path: Path, options: ReadOptions) -> list[Table]:
         width = max(named, min(len(header), len(sample[0])))
     if separator == ";" and options.decimal == "auto":
         _require_clear_points(path.name, sample)
-    body = _read_regular(path, options, separator, layout.start, sample, width)
-    body = body or _read_by_row(path, options, separator, layout, sample, width)
+    limits.require_table(path.name, lines, width)
+    if (body := _read_regular(path, options, separator, layout.start, sample, width)) is None:
+        limits.require_table(path.name, lines or count_lines(path), width)  # short rows are padded
+        body = _read_by_row(path, options, separator, layout, sample, width)
     return [unpack_vectors(build_table(path.name, layout, *body, options), options)]
 
 
@@ -63,12 +69,20 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
         yield [cell.strip() for cell in row]
 
 
+def _narrow_lines(file: str, lines: Iterable[str], separator: str) -> Iterator[str]:
+    for line in lines:
+        if separator != " ":  # spaces also pad
+            limits.require_at_most(file, line.count(separator) + 1, limits.COLUMNS, "columns")
+        yield line
+
+
 def _find_separator(path: Path, options: ReadOptions) -> tuple[str, _Rows]:
     """The separator that splits the most rows into equally many cells, and the first rows."""
     heads, agreement = {}, {}
     for separator in (*_SEPARATORS, " "):
         with open_text(path, options) as file:
-            heads[separator] = list(islice(_split(file, separator), HEAD_ROWS))
+            lines = _narrow_lines(path.name, file, separator)
+            heads[separator] = list(islice(_split(lines, separator), HEAD_ROWS))
         widths = [len(row) for row in heads[separator] if any(row) and row[0] != "#"]
         counts = Counter(width for width in widths if width > 1)
         agreement[separator] = max(counts.values(), default=0) / max(len(widths), 1)

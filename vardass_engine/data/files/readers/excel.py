@@ -1,10 +1,14 @@
 """Excel and OpenDocument workbooks."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+from zipfile import ZipFile, is_zipfile
 
 import numpy as np
 
+from vardass_engine import limits
 from vardass_engine.data.files.names import SIDES, find, key, listing
 from vardass_engine.data.files.numerals import is_number
 from vardass_engine.data.files.options import ReadOptions
@@ -15,19 +19,20 @@ from vardass_engine.data.files.table import Table, cell_text
 from vardass_engine.errors import ChoiceNeededError, InputError
 
 _Rows = list[list]
+_CELL_BYTES = 64  # in calamine, and again as a Python object
+_SPANNED = "cells up to its furthest filled one"
 
 
 def read(path: Path, options: ReadOptions) -> list[Table]:
     from python_calamine import CalamineWorkbook
 
+    if is_zipfile(path):
+        with ZipFile(path) as archive:
+            limits.require_memory(path.name, limits.unpacked_size(path.name, archive))
     with CalamineWorkbook.from_path(path) as book:
         chosen = find(options.array, book.sheet_names) if options.array else None
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            for name in ([chosen] if chosen else book.sheet_names)
-        }
+        wanted = [chosen] if chosen else book.sheet_names
+        sheets = {name: _rows(path.name, book, name) for name in wanted}
     sheets = {name: rows for name, rows in sheets.items() if rows}
     if not sheets:
         raise InputError(f"{path.name} is empty.")
@@ -50,6 +55,23 @@ def read(path: Path, options: ReadOptions) -> list[Table]:
         "array",
         list(sheets),
     )
+
+
+def _rows(file: str, book: Any, name: str) -> _Rows:
+    """From the first cell to the furthest that is filled, which may be a stray one."""
+    from python_calamine import CalamineError
+
+    what = f"{file}: the sheet {name!r}"
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    except CalamineError as error:
+        if asked := re.match(r"Cell limit exceeded \((\d+)", str(error)):
+            limits.require_at_most(what, int(asked[1]), limits.SHEET_CELLS, _SPANNED)
+        raise
+    rows, columns = (last + 1 for last in sheet.end or (0, 0))
+    limits.require_at_most(what, rows * columns, limits.SHEET_CELLS, _SPANNED)
+    limits.require_table(what, rows, columns, _CELL_BYTES)
+    return sheet.to_python(skip_empty_area=False)
 
 
 def _count_numbers(rows: _Rows) -> int:

@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from vardass_engine import limits
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.readers.arrays import choose_features, tables_from_arrays
 from vardass_engine.data.files.readers.layout import unique_names
-from vardass_engine.data.files.table import Table, as_column
+from vardass_engine.data.files.table import Table, as_column, fixed_width
 from vardass_engine.errors import InputError
 
 if TYPE_CHECKING:
     import h5py
+
+_SPARSE_PARTS = ("data", "indices", "ir")
 
 
 def read(path: Path, options: ReadOptions) -> list[Table]:
@@ -26,7 +29,7 @@ def read(path: Path, options: ReadOptions) -> list[Table]:
         if not isinstance(item, h5py.Dataset) or not item.shape:
             return
         if h5py.check_string_dtype(item.dtype):
-            arrays[name] = item.asstr("utf-8")[()].astype(str)
+            arrays[name] = fixed_width(item.asstr("utf-8")[()])
         elif item.dtype.names:
             arrays.update({field: item[field] for field in item.dtype.names})
         else:
@@ -65,18 +68,30 @@ def _pandas_frame(file: str, group: "h5py.Group") -> Table:
 
 @contextmanager
 def open_self_contained(path: Path) -> Iterator["h5py.File"]:
-    """HDF5 has three ways to point at other files, and an upload must not read the server's."""
+    """HDF5 has three ways to point at other files, and an upload must not read the server's.
+
+    An array that was never written takes no room in the file, so the sizes are checked too.
+    """
     import h5py
 
+    claims: list[limits.Claim] = []
     with h5py.File(path, "r") as file:
 
         def leads_outside(name: str, link: object) -> str | None:
             item = file[name] if isinstance(link, h5py.HardLink) else None
-            is_view = isinstance(item, h5py.Dataset) and (item.is_virtual or item.external)
-            return name if is_view or isinstance(link, h5py.ExternalLink) else None
+            if not isinstance(item, h5py.Dataset):
+                return name if isinstance(link, h5py.ExternalLink) else None
+            if item.is_virtual or item.external:
+                return name
+            # A sparse matrix's values are one long list, which says nothing of its rows.
+            is_list = item.ndim == 1 and name.rpartition("/")[2] in _SPARSE_PARTS
+            shape = () if is_list else item.shape or ()
+            claims.append((shape, item.nbytes if is_list else item.dtype.itemsize))
+            return None
 
         if name := file.visititems_links(leads_outside):
             raise InputError(
                 f"{path.name}: {name!r} points to another file. Save the data in one file."
             )
+        limits.require_arrays(path.name, claims)
         yield file

@@ -9,15 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from vardass_engine import limits
 from vardass_engine.data.domain import Column
 from vardass_engine.data.files.names import key, listing, names_label
 from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.readers import npy
 from vardass_engine.data.files.readers.arrays import flatten, is_essential, tables_from_arrays
+from vardass_engine.data.files.readers.sparse import dense
 from vardass_engine.data.files.table import Table
 from vardass_engine.errors import InputError
 
 
 def read_numpy(path: Path, options: ReadOptions) -> list[Table]:
+    npy.require_fit(path)
     with path.open("rb") as file:
         content = _unless_pickled(partial(np.load, file, allow_pickle=False))
         if isinstance(content, np.lib.npyio.NpzFile):
@@ -36,7 +40,7 @@ def read_numpy(path: Path, options: ReadOptions) -> list[Table]:
     if {"indptr", "indices", "format"} <= found.keys():
         from scipy import sparse
 
-        found = {"array": sparse.load_npz(path).toarray()}
+        found = {"array": dense(path.name, sparse.load_npz(path))}
     arrays = {name: values for name, values in found.items() if values is not None}
     first, *others = tables_from_arrays(path.name, arrays, options)
     if pickled:
@@ -60,6 +64,7 @@ def _unless_pickled(load: Callable[[], Any]) -> Any:
 def read_safetensors(path: Path, options: ReadOptions) -> list[Table]:
     from safetensors import safe_open
 
+    limits.require_memory(path.name, path.stat().st_size)  # no header may claim more than that
     with safe_open(path, "np") as file:
         names = file.keys()
         if not any(file.get_slice(name).get_dtype().startswith(("BF", "F8")) for name in names):
@@ -73,10 +78,10 @@ def read_safetensors(path: Path, options: ReadOptions) -> list[Table]:
 
 
 def read_torch(path: Path, options: ReadOptions) -> list[Table]:
-    import torch
+    from vardass_engine.models.torch_file import load_torch_file
 
     try:
-        content = torch.load(path, map_location="cpu", weights_only=True)
+        content = load_torch_file(path)
     except pickle.UnpicklingError as error:
         raise InputError(
             f"{path.name} is damaged or holds Python objects, which can't be loaded safely. "

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vardass_engine import limits
 from vardass_engine.data.domain import Column
 from vardass_engine.data.files import names
 from vardass_engine.data.files.labels import decode_one_hot, is_one_hot
@@ -26,7 +27,9 @@ def unpack_vectors(table: Table, options: ReadOptions) -> Table:
     """Make a column of vectors the table's matrix, decode one-hot labels, and simplify the rest."""
     cells, vectors, unused = {}, {}, []
     for name, column in table.cells.items():
-        if not is_numeric(column) and _is_written_vector(column := _simplify(column)):
+        if not is_numeric(column) and _is_written_vector(
+            column := _simplify(_decoded(table, name))
+        ):
             column = _parse_vectors(table.file, name, column)
         if not pa.types.is_nested(column.type):
             cells[name] = column
@@ -63,10 +66,19 @@ def _is_label(name: str, options: ReadOptions) -> bool:
     )
 
 
+def _decoded(table: Table, name: str) -> pa.ChunkedArray:
+    """The column with a value in each row, where it holds numbers of a dictionary's entries."""
+    column = table.cells[name]
+    if not pa.types.is_dictionary(column.type):
+        return column
+    texts = (chunk for chunk in column.chunks if is_text(chunk.dictionary))
+    lengths = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in texts)
+    limits.require_memory(table.file, sum(pc.sum(own, min_count=0).as_py() for own in lengths))
+    return column.cast(column.type.value_type)
+
+
 def _simplify(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Down to numbers, truth values, text and lists."""
-    if pa.types.is_dictionary(column.type):
-        return _simplify(column.cast(column.type.value_type))
     if getattr(column.type, "value_type", None) == pa.string():  # numbers in quotes, perhaps
         written = pa.chunked_array([[str(cell or "") for cell in column.to_pylist()]])
         return written if _is_written_vector(written) else column
