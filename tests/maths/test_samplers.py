@@ -164,7 +164,7 @@ def test_a_restored_sampler_makes_the_plans_that_it_would_have_made(name, earlie
     plans(resumed, 1)
     state = original.state()
     expected = plans(original, 2)
-    resumed.restore(load(save(state)), SOURCE.device)
+    resumed.restore(load(save(state)))
     assert_close(plans(resumed, 2), expected, rtol=0, atol=0)
 
 

@@ -12,6 +12,7 @@ from vardass_engine.strata.build import stratify
 from vardass_engine.strata.low_rank import exact_features
 from vardass_engine.strata.paper import weighted_assignment
 from vardass_engine.strata.partition import Strata
+from vardass_engine.variance.exact import stratified_variance, uniform_variance
 
 every_method = pytest.mark.parametrize("method", METHODS)
 both_losses = pytest.mark.parametrize("name", ["mmd", "coral"])
@@ -145,6 +146,31 @@ def test_a_large_set_is_fitted_on_a_sample(name, monkeypatch):
         assert dense.stratified_variance(gram, strata.labels) < 1.5 * whole
 
 
+@both_losses
+def test_guessed_moves_are_as_good_as_exact_ones_and_never_raise_the_objective(name, monkeypatch):
+    features = dense.clusters(300, 300, 0)  # so wide that they are mapped exactly
+    loss, gram = fitted_with_gram(name, features)
+
+    def variance(**options):
+        return dense.stratified_variance(gram, stratify(features, 9, loss, **options).labels)
+
+    settled, exact = stratify(features, 9, loss), sum(variance(seed=seed) for seed in range(4))
+    monkeypatch.setattr("vardass_engine.strata.descent.EXACT_TURNS_ROWS", 0)
+    assert sum(variance(seed=seed) for seed in range(4)) < 1.02 * exact
+    assert variance(start=settled) <= dense.stratified_variance(gram, settled.labels) * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("loss", [MMD(), CORAL(), CORAL(mean_term=False)], ids=repr)
+def test_rows_outside_the_sample_keep_the_strata_in_proportion(loss, monkeypatch):
+    """In noise every mean is about as near, so the sample's smallest stratum attracts all rows."""
+    monkeypatch.setattr("vardass_engine.strata.refined.FIT_ROWS", 500)
+    monkeypatch.setattr("vardass_engine.strata.refined.FIT_ROWS_PER_STRATUM", 1)
+    noise = np.random.default_rng(0).normal(size=(4000, 256))
+    ordered = noise[np.linalg.norm(noise, axis=1).argsort()]
+    strata = stratify(ordered, 20, loss)
+    assert stratified_variance(ordered, strata, loss) < 1.01 * uniform_variance(ordered, 20, loss)
+
+
 def test_float64_rows_far_from_the_origin_keep_their_digits():
     features = dense.clusters(200, 4, 0)
     loss, gram = fitted_with_gram("mmd", features)
@@ -199,6 +225,7 @@ def test_algorithm_2_evens_out_equally_near_strata():
         (lambda: stratify(np.ones(4), 2, CORAL()), "matrix"),
         (lambda: stratify(np.full((4, 2), np.nan), 2, CORAL()), "NaN"),
         (lambda: stratify(np.eye(4), 2, CORAL(), start=Strata(torch.arange(4))), "start must"),
+        (lambda: stratify(np.eye(4), 2, CORAL(), start=Strata(torch.ones(4).long())), "start must"),
         (lambda: stratify(np.ones((20_001, 1)), 2, CORAL(), "paper"), "refined method"),
     ],
 )

@@ -32,9 +32,11 @@ class Kernel(ABC):
         It is summed over the upper triangle of blocks, so `K` never exists whole.
         """
         rows = _block_rows(x)
+        if x.shape[-2] <= rows:
+            return _form(weights, self(x, x), weights)
         blocks = list(zip(x.split(rows, -2), weights.split(rows, -1), strict=True))
         terms = [
-            (1 if i == j else 2) * ((a.unsqueeze(-2) @ self(left, right)).squeeze(-2) * b).sum(-1)
+            (1 if i == j else 2) * _form(a, self(left, right), b)
             for i, (left, a) in enumerate(blocks)
             for j, (right, b) in enumerate(blocks[i:], i)
         ]
@@ -136,6 +138,10 @@ def as_pair(source: Array, target: Array) -> tuple[Tensor, Tensor]:
 def weighted_sum(z: Tensor, weights: Tensor) -> Tensor:
     """`Σ_i a_i z_i`: `(..., n, d), (..., n) → (..., 1, d)`."""
     return weights.unsqueeze(-2) @ z
+
+
+def _form(a: Tensor, matrix: Tensor, b: Tensor) -> Tensor:
+    return (weighted_sum(matrix, a).squeeze(-2) * b).sum(-1)
 
 
 def _block_rows(x: Tensor) -> int:

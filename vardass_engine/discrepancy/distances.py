@@ -13,7 +13,7 @@ def squared_distances(x: Tensor, y: Tensor) -> Tensor:
     centre = y.detach().mean(-2, keepdim=True)
     columns, column_norms = _centred_with_norms(y, centre)
     rows, row_norms = (columns, column_norms) if x is y else _centred_with_norms(x, centre)
-    return torch.add(row_norms, rows @ columns.mT, alpha=-2).add_(column_norms.mT).relu_()
+    return (rows @ (-2 * columns).mT).add_(row_norms).add_(column_norms.mT).relu_()
 
 
 def precise_squared_distances(x: Tensor, y: Tensor) -> Tensor:

@@ -41,8 +41,9 @@ class _SumOfDecays(torch.autograd.Function):
     def forward(ctx: Any, ratios: Tensor, multipliers: tuple[float, ...]) -> Tensor:
         ctx.save_for_backward(ratios)
         ctx.multipliers = multipliers
-        total = torch.zeros_like(ratios)
-        for _, term in _decays(ratios, multipliers):
+        terms = (term for _, term in _decays(ratios, multipliers))
+        total = next(terms).clone()
+        for term in terms:
             total.add_(term)
         return total
 
@@ -56,10 +57,11 @@ class _SumOfDecays(torch.autograd.Function):
 
 
 def _decays(ratios: Tensor, multipliers: tuple[float, ...]) -> Iterator[tuple[float, Tensor]]:
+    """Each multiplier's term, which lasts until the next unless a second derivative needs it."""
     term = ratios
     for wider, m in pairwise((math.inf, *multipliers)):
         if wider == 2 * m:  # halving the width squares the term, which is cheaper than an exp
-            term = term * term
+            term = term * term if torch.is_grad_enabled() else term.mul_(term)
         else:  # exp2 is the faster one in torch
             term = (ratios * (-math.log2(math.e) / m)).clamp_min_(SMALLEST_EXPONENT).exp2_()
         yield m, term

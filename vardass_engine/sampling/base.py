@@ -65,8 +65,8 @@ class Sampler(ABC):
         carried = {side: values.copy() for side, values in self._carried.items()}
         return {"streams": np.array(bytearray(streams.encode())), **carried}
 
-    def restore(self, state: Mapping[str, np.ndarray], device: torch.device | None = None) -> None:
-        """Continue from the `state` of a sampler with the same settings, on any `device`."""
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """Continue from the `state` of a sampler with the same settings, on any device."""
         for side, saved in json.loads(state["streams"].tobytes()).items():
             self.rng[side].bit_generator.state = saved
         self._carried = {side: state[side].copy() for side in self.rng if side in state}

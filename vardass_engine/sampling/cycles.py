@@ -7,5 +7,5 @@ def shuffled_passes(
     rows: np.ndarray, per_pass: int, draws: int, rng: np.random.Generator
 ) -> np.ndarray:
     """At least `draws` rows, from whole passes that each take `per_pass` of them at random."""
-    passes = np.tile(rows, (max(-(-draws // per_pass), 0), 1))
-    return rng.permuted(passes, axis=1)[:, :per_pass].ravel()
+    passes = rows[None].repeat(max(-(-draws // per_pass), 0), 0)
+    return rng.permuted(passes, axis=1, out=passes)[:, :per_pass].ravel()

@@ -17,13 +17,23 @@ class Stratified(Sampler):
     Within a plan, no point repeats before the rest of its stratum was seen.
     """
 
+    def __init__(self, k: int, seed: int, method: str = "refined") -> None:
+        super().__init__(k, seed, method)
+        self._kept: dict[str, Strata] = {}
+
+    def keep(self, side: str, strata: Strata, rng: np.random.Generator) -> None:
+        """Plan from these strata from now on. `rng` is the side's stream after building them."""
+        self._kept[side], self.rng[side] = strata, rng
+
     def plan(self, features: Tensor, discrepancy: Discrepancy, steps: int, side: str) -> Plan:
         rng, last = self.rng[side], self._carried.get(side)
         start = None if last is None else Strata(torch.from_numpy(last))
-        strata = stratify(features, self.k, discrepancy, self.method, rng, start=start)
+        strata = self._kept.get(side) or stratify(
+            features, self.k, discrepancy, self.method, rng, start=start
+        )
         self._carried[side] = strata.labels.cpu().numpy()
         draws = [
             shuffled_passes(rows, len(rows), steps, rng)[:steps] for rows in strata.host_members()
         ]
         indices = torch.from_numpy(np.stack(draws, axis=1)).to(features.device)
-        return Plan(indices, strata.weights.repeat(steps, 1), strata)
+        return Plan(indices, strata.weights.expand(steps, -1).clone(), strata)

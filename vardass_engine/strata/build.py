@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from vardass_engine.discrepancy import Discrepancy
 from vardass_engine.errors import InputError, require_count, require_known
@@ -11,6 +12,8 @@ from vardass_engine.strata.paper import kernel_kmeans
 from vardass_engine.strata.partition import Strata
 from vardass_engine.strata.refined import refined
 from vardass_engine.tensors import Array, as_features
+
+BLOCK_VALUES = 2**20
 
 
 def stratify(
@@ -33,18 +36,20 @@ def stratify(
     require_known("strata method", method, METHODS)
     require_count("k", k)
     features = as_features(features)
-    if k >= len(features):
-        return Strata(torch.arange(len(features), device=features.device))
-    if start is not None and (len(start.labels), len(start.sizes)) != (len(features), k):
-        raise InputError(f"start must split the same {len(features)} rows into {k} strata.")
+    rows = features.shape[0]
+    if k >= rows:
+        return Strata(torch.arange(rows, device=features.device))
+    previous = None if start is None else start.labels.cpu().numpy()
+    if previous is not None:
+        sizes = np.bincount(previous)
+        if (len(previous), len(sizes)) != (rows, k) or not sizes.all():
+            raise InputError(f"start must split the same {rows} rows into {k} strata.")
     if features.dtype == torch.float64 and discrepancy.ignores_shift:
-        # Centred values keep their digits in float32, which is twice as fast.
-        features = (features - features.mean(0)).float()
+        features = _centred_singles(features)
     rng = seed if isinstance(seed, np.random.Generator) else stream(seed, "strata")
     with torch.autocast(features.device.type, enabled=False):
         kernel = discrepancy.kernel(features)
         if method == "refined":
-            previous = None if start is None else start.labels.cpu().numpy()
             labels = refined(features, int(k), kernel, rng, previous)
         else:
             in_kernel, weighted = KMEANS_VARIANTS[method]
@@ -52,3 +57,12 @@ def stratify(
                 features, k, kernel if in_kernel else None, rng, weighted=weighted
             )
     return Strata(torch.from_numpy(labels).to(features.device))
+
+
+def _centred_singles(features: Tensor) -> Tensor:
+    """Centred values keep their digits in float32, which is twice as fast."""
+    mean, singles = features.mean(0), torch.empty_like(features, dtype=torch.float32)
+    rows = max(BLOCK_VALUES // features.shape[1], 1)
+    for block, doubles in zip(singles.split(rows), features.split(rows), strict=True):
+        block.copy_(doubles - mean)
+    return singles

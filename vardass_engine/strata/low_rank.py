@@ -11,8 +11,9 @@ from vardass_engine.discrepancy import Kernel
 
 # Added to the landmarks' unit diagonal, so that duplicate landmarks are harmless.
 RIDGE = 1e-5
-CPU_BLOCK_VALUES = 100_000  # keeps the kernel's temporaries in cache
+CPU_BLOCK_VALUES = 2**19  # keeps the kernel's temporaries in cache
 GPU_BLOCK_VALUES = 2**26
+LEAST_BLOCK_ROWS = 512  # each block prepares the landmarks again
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,21 +31,28 @@ class LowRankMap:
         """Draw landmarks in proportion to `κ_ii`, which covers CORAL's heavy tails."""
         priority = diagonal.cpu().numpy() / rng.exponential(size=len(features))
         rank = min(rank, len(features))
-        landmarks = features[np.argpartition(-priority, rank - 1)[:rank]]
+        return cls.through(features[np.argpartition(-priority, rank - 1)[:rank]], kernel)
+
+    @classmethod
+    def through(cls, landmarks: Tensor, kernel: Kernel) -> Self:
         precise = landmarks.double()
         correlations, scales = _correlations(kernel(precise, precise))
         factor = torch.linalg.cholesky(correlations)
         whitening = torch.linalg.solve_triangular(factor, scales.diag(), upper=False).T
-        return cls(kernel, landmarks, whitening.to(features))
+        return cls(kernel, landmarks, whitening.to(landmarks))
 
     def __call__(self, points: Tensor) -> Tensor:
         """`(n, d) → (n, r)`."""
-        blocks = self.blocks(points)
-        return torch.cat([self.kernel(block, self.landmarks) @ self.whitening for block in blocks])
+        phi, rows = points.new_empty(len(points), len(self.landmarks)), self.block_rows
+        for start in range(0, len(points), rows):
+            values = self.kernel(points[start : start + rows], self.landmarks)
+            torch.mm(values, self.whitening, out=phi[start : start + rows])
+        return phi
 
-    def blocks(self, points: Tensor) -> tuple[Tensor, ...]:
-        values = GPU_BLOCK_VALUES if points.is_cuda else CPU_BLOCK_VALUES
-        return points.split(values // len(self.landmarks))
+    @property
+    def block_rows(self) -> int:
+        values = GPU_BLOCK_VALUES if self.landmarks.is_cuda else CPU_BLOCK_VALUES
+        return max(values // max(self.landmarks.shape), LEAST_BLOCK_ROWS)
 
 
 def exact_features(points: Tensor, kernel: Kernel) -> Tensor | None:

@@ -19,7 +19,7 @@ LARGEST_DIAGONAL = 1e32  # so that sums over a stratum still fit in float32
 
 
 def checked_diagonal(diagonal: Tensor) -> Tensor:
-    if not diagonal.max() < LARGEST_DIAGONAL:
+    if not diagonal.max().item() < LARGEST_DIAGONAL:
         raise InputError("The features are so large that this loss overflows. Standardise them.")
     return diagonal
 
@@ -29,54 +29,68 @@ def spread(points: Tensor, kernel: Kernel, max_rows: int | None = None) -> Tenso
 
     Past `max_rows` it is an unbiased estimate from a fixed sample of that many rows.
     """
-    return spreads(points, [np.arange(len(points))], kernel, max_rows)[0]
+    return spreads(points, [np.arange(points.shape[0])], kernel, max_rows)[0]
 
 
 def stratum_variances(
     features: Tensor, strata: Strata, kernel: Kernel, max_rows: int | None = None
 ) -> Tensor:
     """Each stratum's part `w_h² · spread(S_h)` of `E‖μ̂ − μ‖²`, shape `(k,)`."""
-    values = spreads(features, strata.host_members(), kernel, max_rows)
-    return values * (strata.sizes.to(values) / len(features)).square()
+    members = strata.host_members()
+    shares = np.array([len(rows) for rows in members]) / len(features)
+    values = _spreads(features, members, kernel, max_rows) * shares**2
+    return torch.from_numpy(values).to(features.device)
 
 
 def spreads(
     features: Tensor, sets: Sequence[np.ndarray], kernel: Kernel, max_rows: int | None = None
 ) -> Tensor:
     """The `spread` of each set of row numbers."""
+    return torch.from_numpy(_spreads(features, sets, kernel, max_rows)).to(features.device)
+
+
+def _spreads(
+    features: Tensor, sets: Sequence[np.ndarray], kernel: Kernel, max_rows: int | None
+) -> np.ndarray:
     sizes = np.array([len(rows) for rows in sets])
     if max_rows is not None and sizes.max() > max_rows:
         require_count("max_rows", max_rows, least=2)
         rng = stream(0, "spread")
         sets = [rows[sample_rows(len(rows), max_rows, rng)] for rows in sets]
     used, values = np.array([len(rows) for rows in sets]), np.zeros(len(sets))
-    for group in _of_similar_size(used, GROUP_VALUES // features.shape[1]):
+    for group in _of_similar_size(used.tolist(), GROUP_VALUES // features.shape[1]):
         values[group] = _padded_spreads(features, [sets[h] for h in group], kernel)
     # The spread of m rows has the expectation (1 − 1/m) / (1 − 1/n) times that of all n.
     correction = (1 - 1 / sizes) / (1 - 1 / used.clip(2))
-    return torch.from_numpy(values * correction).to(features.device)
+    return values * correction
 
 
-def _of_similar_size(sizes: np.ndarray, max_rows: int) -> Iterator[np.ndarray]:
-    rest = np.argsort(-sizes)
-    while len(rest):
-        largest = sizes[rest[0]]
-        near = sizes[rest] >= largest - max(PADDING_SHARE * largest, PADDING_ROWS)
-        group, rest = np.split(rest, [min(near.sum(), max(max_rows // largest, 1))])
-        yield group
+def _of_similar_size(sizes: list[int], max_rows: int) -> Iterator[list[int]]:
+    first, *rest = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
+    group = [first]
+    for h in rest:
+        largest = sizes[group[0]]
+        near = sizes[h] >= largest - max(PADDING_SHARE * largest, PADDING_ROWS)
+        if not near or (len(group) + 1) * largest > max_rows:
+            yield group
+            group = []
+        group.append(h)
+    yield group
 
 
 def _padded_spreads(features: Tensor, sets: list[np.ndarray], kernel: Kernel) -> np.ndarray:
     """One batched call for all, since a call costs more than a small set's arithmetic."""
     sizes = np.array([[len(rows)] for rows in sets])
-    places = np.arange(sizes.max())
-    padded = np.stack([rows.take(places, mode="wrap") for rows in sets])
+    places, starts = np.arange(sizes.max()), sizes.cumsum(0) - sizes
+    present = places < sizes
+    padded = np.concatenate(sets)[starts + places * present]
     points = features.index_select(0, torch.from_numpy(padded.ravel()).to(features.device))
-    points = points.unflatten(0, padded.shape)
-    weights = torch.from_numpy((places < sizes) / sizes).to(features)
-    mean_diagonal = (checked_diagonal(kernel.diagonal(points)) * weights).sum(-1)
-    difference = mean_diagonal - kernel.embedding_norm(points, weights)
+    points = points.view(*padded.shape, -1)
+    weights = torch.from_numpy(present / sizes).to(features)
+    mean_diagonal = torch.linalg.vecdot(checked_diagonal(kernel.diagonal(points)), weights)
+    norm = kernel.embedding_norm(points, weights)
+    reach = points.sub_(points[:, :1].clone()).abs_().amax((1, 2))
+    diagonals, norms, reaches = torch.stack([mean_diagonal, norm, reach]).cpu().numpy()
     # Rows that the kernel sees as equal leave rounding noise, whose ratios would pass for gains.
-    noise = 16 * torch.finfo(features.dtype).eps * mean_diagonal
-    varies = (points - points[:, :1]).abs_().amax((1, 2)) > 0
-    return (difference * ((difference > noise) & varies)).cpu().numpy()
+    noise = 16 * torch.finfo(features.dtype).eps * diagonals
+    return np.where((diagonals - norms > noise) & (reaches > 0), diagonals - norms, 0)

@@ -1,6 +1,7 @@
 """A partition of one domain's rows."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -29,4 +30,12 @@ class Strata:
 
     def host_members(self) -> list[np.ndarray]:
         """The same, as arrays on the CPU."""
-        return [rows.numpy() for rows in Strata(self.labels.cpu()).members()]
+        rows, ends = self.grouped()
+        return [rows[start:end] for start, end in pairwise([0, *ends.tolist()])]
+
+    def grouped(self) -> tuple[np.ndarray, np.ndarray]:
+        """All row numbers, stratum by stratum, and where each stratum ends among them."""
+        labels = self.labels.cpu().numpy()
+        ends = np.bincount(labels).cumsum()
+        # numpy sorts narrow integers by radix, in linear time.
+        return labels.astype(np.min_scalar_type(len(ends))).argsort(kind="stable"), ends

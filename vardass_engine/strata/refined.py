@@ -1,13 +1,14 @@
 """Refined strata: exact point-by-point descent on the objective, in a low-rank feature map."""
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from vardass_engine.discrepancy import Kernel
 from vardass_engine.randomness import sample_rows
+from vardass_engine.strata.descent import Descent
+from vardass_engine.strata.joining import join
 from vardass_engine.strata.low_rank import LowRankMap, exact_features
-from vardass_engine.strata.moves import UNASSIGNED, move_until_settled
+from vardass_engine.strata.moves import UNASSIGNED
 from vardass_engine.strata.objective import checked_diagonal
 from vardass_engine.strata.regrouping import merge_and_split
 from vardass_engine.strata.seeding import kmeans_plus_plus
@@ -41,7 +42,9 @@ def refined(
 
     rows = sample_rows(len(features), max(FIT_ROWS, FIT_ROWS_PER_STRATUM * k), rng)
     if start is not None and len(rows) < len(features):
-        rows = np.union1d(rows, np.unique(start, return_index=True)[1])  # keep every stratum
+        members = np.empty(k, np.int64)
+        members[start] = np.arange(len(start))  # one of each stratum, so that none is lost
+        rows = np.union1d(rows, members)
     sample = features if len(rows) == len(features) else features[rows]
     diagonal = checked_diagonal(kernel.diagonal(sample))
     low_rank = LowRankMap.fit(sample, diagonal, kernel, rank, rng)
@@ -49,24 +52,25 @@ def refined(
     fitted = _descend(phi, diagonal, k, rng, None if start is None else start[rows])
     if sample is features:
         return fitted
-    labels = _assign(features, low_rank, phi, diagonal, fitted, k)
+    labels = np.full(len(features), UNASSIGNED)
     labels[rows] = fitted
+    rest = rng.permutation(np.flatnonzero(labels == UNASSIGNED))
+    labels[rest] = join(features, rest, sample, fitted, low_rank)
     return labels
 
 
 def _descend(
     phi: Tensor, diagonal: Tensor, k: int, rng: np.random.Generator, start: np.ndarray | None
 ) -> np.ndarray:
-    on_host = phi.float().cpu().numpy(), diagonal.float().cpu().numpy()
-    order = rng.permutation(len(phi))
+    descent, order = Descent(phi, diagonal), rng.permutation(len(phi))
     if start is None:
         labels = _seed(phi, diagonal, order[: max(k, min(4 * k, SEED_CANDIDATES))], k, rng)
         # Settling on a part first does the large early moves at a fraction of the price.
-        move_until_settled(*on_host, labels, order[: max(len(order) // 4, 8 * k)], k)
+        descent.settle(labels, order[: max(len(order) // 4, 8 * k)], k)
     else:
         labels = start.copy()
-    move_until_settled(*on_host, labels, order, k)
-    merge_and_split(*on_host, labels, order, k)
+    descent.settle(labels, order, k)
+    merge_and_split(descent, labels, order, k)
     return labels
 
 
@@ -85,17 +89,3 @@ def _seed(
     labels = np.full(len(phi), UNASSIGNED)
     labels[candidates[kmeans_plus_plus(gram.cpu().numpy(), k, rng)]] = np.arange(k)
     return labels
-
-
-def _assign(
-    features: Tensor, low_rank: LowRankMap, phi: Tensor, diagonal: Tensor, fit: np.ndarray, k: int
-) -> np.ndarray:
-    """Every row's cheapest stratum, by the cost rule of the moves, with the strata held still."""
-    members = torch.nn.functional.one_hot(torch.from_numpy(fit).to(phi.device), k).to(phi)
-    sizes, traces = members.sum(0), diagonal @ members
-    pull = low_rank.whitening @ (phi.T @ members)  # κ(x, landmarks) @ pull = φ(x)·Σφ
-    kernel, labels = low_rank.kernel, []
-    for block in low_rank.blocks(features):
-        costs = traces.addmm(kernel(block, low_rank.landmarks), pull, alpha=-2)
-        labels.append(costs.addr_(kernel.diagonal(block), sizes).argmin(1))
-    return torch.cat(labels).cpu().numpy()

@@ -3,16 +3,16 @@
 import numba
 import numpy as np
 
-from vardass_engine.strata.moves import UNASSIGNED, move_until_settled
+from vardass_engine.strata.descent import Descent
+from vardass_engine.strata.moves import UNASSIGNED
 
 # A merger may cost this many times the costliest stratum, since the moves win much of it back.
 PROMISING = 1.3
 
 
-def merge_and_split(
-    phi: np.ndarray, diagonal: np.ndarray, labels: np.ndarray, order: np.ndarray, k: int
-) -> None:
+def merge_and_split(descent: Descent, labels: np.ndarray, order: np.ndarray, k: int) -> None:
     """Merge two strata, split the costliest and settle again, while that improves `labels`."""
+    phi, diagonal = descent.phi, descent.diagonal
     costs, merge_costs = _costs(phi, diagonal, labels, k)
     for _ in range(k):
         costliest = costs.argmax()
@@ -23,11 +23,11 @@ def merge_and_split(
         members = np.flatnonzero(labels == costliest)
         members = members[np.argsort(-diagonal[members])]  # so that an outlier starts its own part
         parts = np.full(len(labels), UNASSIGNED)
-        move_until_settled(phi, diagonal, parts, members, 2)
+        descent.settle(parts, members, 2)
         trial = np.where(parts == 1, freed, np.where(labels == freed, kept, labels))
         if freed not in trial:
             return
-        move_until_settled(phi, diagonal, trial, order, k)
+        descent.settle(trial, order, k)
         before = costs.sum()
         costs, merge_costs = _costs(phi, diagonal, trial, k)
         if costs.sum() >= before:
@@ -42,7 +42,7 @@ def _costs(
     sums, squares = _totals(phi, labels, k)
     sizes, traces = np.bincount(labels, minlength=k), np.bincount(labels, diagonal, k)
     # einsum keeps off BLAS, whose threads would compete with torch's.
-    between = np.outer(sizes, traces) + np.outer(traces, sizes) - 2 * np.einsum("hr,gr", sums, sums)
+    between = sizes[:, None] * traces + traces[:, None] * sizes - 2 * np.einsum("hr,gr", sums, sums)
     within = (between.diagonal() / 2 - (traces - squares)) * (sizes > 1)
     np.fill_diagonal(between, np.inf)
     return within, between

@@ -1,0 +1,46 @@
+"""Placing the rows that a fit on a sample left out."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vardass_engine.strata.low_rank import LowRankMap
+from vardass_engine.strata.objective import checked_diagonal
+
+SPARE_LANDMARKS = 16  # for strata that their centre does not describe, such as CORAL's ±z
+# Rows that join together see the same sizes, so they may be this share of a mean stratum, and of
+# all rows so far. More make the sizes swing in high dimensions, where all means are about as near.
+SHARE_OF_STRATUM, SHARE_OF_ROWS = 1 / 4, 1 / 128
+
+
+def join(
+    features: Tensor, rows: np.ndarray, sample: Tensor, fitted: np.ndarray, low_rank: LowRankMap
+) -> np.ndarray:
+    """The stratum of each of `rows`, which come in a random order, given those of the `sample`.
+
+    Each takes the least `n_h · mean_{j∈S_h} d²_ij`. The means stay the sample's, while the sizes
+    grow, which keeps errors in the sample's sizes from being multiplied.
+    """
+    labels, kernel = torch.from_numpy(fitted).to(sample.device), low_rank.kernel
+    sizes = labels.bincount().to(sample)
+    k = len(sizes)
+    shares = sample.new_zeros(len(sample), k).scatter_(1, labels[:, None], 1).div_(sizes)
+    if k + SPARE_LANDMARKS < len(low_rank.landmarks):
+        # The strata's centres span their means better than several times as many random rows.
+        landmarks = torch.cat([shares.T @ sample, low_rank.landmarks[:SPARE_LANDMARKS]])
+        low_rank = LowRankMap.through(landmarks, kernel)
+    pull = low_rank.whitening @ (low_rank(sample).T @ shares)  # κ(x, landmarks) @ pull = φ(x)·μ_h
+    mean_diagonals = kernel.diagonal(sample) @ shares
+
+    joined, chosen = len(sample), []
+    for block in torch.from_numpy(rows).to(sample.device).split(low_rank.block_rows):
+        points = features.index_select(0, block)
+        costs = mean_diagonals.addmm(kernel(points, low_rank.landmarks), pull, alpha=-2)
+        costs += checked_diagonal(kernel.diagonal(points))[:, None]
+        while len(costs):
+            count = max(int(joined * min(SHARE_OF_STRATUM / k, SHARE_OF_ROWS)), 1)
+            turn, costs = costs[:count], costs[count:]
+            chosen.append(turn.mul_(sizes).min(1).indices)
+            sizes.index_add_(0, chosen[-1], sizes.new_ones(len(turn)))
+            joined += len(turn)
+    return torch.cat(chosen).cpu().numpy()
