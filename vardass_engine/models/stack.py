@@ -6,28 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from vardass_engine.models.architecture import Architecture
-from vardass_engine.randomness import stream
+from vardass_engine.models.linear import ALL, StackedLinear
 
-ALL = slice(None)
 LAYERS = ("hidden", "bottleneck", "classifier")
-
-
-class StackedLinear(nn.Module):
-    """One linear layer a model, initialised as `nn.Linear` is, from that model's seed."""
-
-    def __init__(self, name: str, inputs: int, outputs: int, seeds: Sequence[int]) -> None:
-        super().__init__()
-        bound, shape = inputs**-0.5, (outputs, inputs + 1)
-        values = torch.stack(
-            [torch.from_numpy(stream(seed, name).uniform(-bound, bound, shape)) for seed in seeds]
-        ).float()
-        self.weight = nn.Parameter(values[..., :-1].clone())
-        self.bias = nn.Parameter(values[..., -1].clone())
-
-    def forward(self, x: Tensor, models: slice) -> Tensor:
-        whole = models == ALL  # slicing would cost a copy in the backward pass
-        weight, bias = (p if whole else p[models] for p in (self.weight, self.bias))
-        return torch.baddbmm(bias.unsqueeze(1), x, weight.mT)
 
 
 class Stack(nn.Module):
@@ -48,7 +29,11 @@ class Stack(nn.Module):
 
     def groups(self, models: slice) -> list[tuple[slice, slice]]:
         """Those of `models` that take a step in one pass: their places in all, and in `models`."""
-        return [(ALL if models == slice(0, self.count) else models, ALL)]
+        return [(models, ALL)]
+
+    def overwrite_gradients(self) -> None:
+        for layer in (self.hidden, self.bottleneck, self.classifier):
+            layer.overwrite_gradients()
 
     def forward(self, inputs: Tensor, models: slice = ALL) -> Tensor:
         """Bottleneck features: `(models, rows, ...) → (models, rows, bottleneck)`."""

@@ -10,12 +10,11 @@ from torch.optim.adam import adam
 class Adam:
     """Each value is updated on its own, so stacked models stay independent."""
 
-    def __init__(
-        self, parameters: Iterable[Tensor], learning_rate: float, *, fixed_gradients: bool = False
-    ) -> None:
-        """With `fixed_gradients` they keep their place in memory, as a CUDA graph needs."""
+    def __init__(self, parameters: Iterable[Tensor], learning_rate: float) -> None:
+        """A parameter that has a gradient already keeps it, for each step to overwrite."""
         self._parameters = list(parameters)
-        self._learning_rate, self._fixed_gradients = learning_rate, fixed_gradients
+        self._accumulating = [p for p in self._parameters if p.grad is None]
+        self._learning_rate = learning_rate
         self._means = [torch.zeros_like(p) for p in self._parameters]
         self._squares = [torch.zeros_like(p) for p in self._parameters]
         self._steps = [p.new_zeros(()) for p in self._parameters]
@@ -26,7 +25,6 @@ class Adam:
 
     @torch.no_grad()
     def step(self) -> None:
-        """Apply the gradients, and clear them."""
         gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in self._parameters]
         adam(
             self._parameters,
@@ -44,5 +42,5 @@ class Adam:
             eps=1e-8,
             maximize=False,
         )
-        for parameter, gradient in zip(self._parameters, gradients, strict=True):
-            parameter.grad = gradient.zero_() if self._fixed_gradients else None
+        for parameter in self._accumulating:
+            parameter.grad = None

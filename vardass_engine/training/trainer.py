@@ -44,11 +44,11 @@ class Trainer:
         self.health, self.stopwatch = Health(config, device), Stopwatch(config.arms, device)
         self.planner = Planner(problem, config, stack, self.health)
         self.step = 0
-        graphed = uses_graphs(problem)
+        stack.overwrite_gradients()
         rates = dict.fromkeys(stack.parameters(), config.learning_rate)
         rates |= dict.fromkeys(stack.backbone_parameters(), config.backbone_learning_rate)
         self.optimisers = [
-            Adam([own for own in rates if rates[own] == rate], rate, fixed_gradients=graphed)
+            Adam([own for own in rates if rates[own] == rate], rate)
             for rate in sorted(set(rates.values()))
         ]
         lambdas = [config.lambda_ * (name != SOURCE_ONLY) for name in config.arms]
@@ -60,7 +60,7 @@ class Trainer:
         for arms in [config.arms] if alike else [(name,) for name in config.arms]:
             models = slice(config.models_of(arms[0]).start, config.models_of(arms[-1]).stop)
             add = partial(self._add_gradients, models)
-            self._passes.append(_Pass(arms, Graphed(add, device) if graphed else add))
+            self._passes.append(_Pass(arms, Graphed(add, device) if uses_graphs(problem) else add))
 
     def run(self, go_on: Callable[[], bool] = lambda: True) -> Iterator[int]:
         """Train, yielding the number of steps taken before each step and after the last.
@@ -98,7 +98,7 @@ class Trainer:
         for group, places in self.stack.groups(models):
             rows, weights = ([own[places] for own in batch[start::2]] for start in (0, 1))
             domains = (problem.target, problem.source, problem.source)
-            inputs = torch.cat([x[own] for x, own in zip(domains, rows, strict=False)], 1)
+            inputs = torch.cat([*map(_gathered, domains, rows)], 1)
             features = self.stack(inputs, group).split([own.shape[1] for own in rows], 1)
             logits = self.stack.classifier(features[-1], group)
             errors = cross_entropy(logits.mT, problem.source_classes[rows[-1]], reduction="none")
@@ -108,6 +108,11 @@ class Trainer:
             losses = (errors * weights[-1]).sum(1) + ramp * (self._lambdas[group] * gaps)
             losses.sum().backward()  # a sum over models leaves each one's gradient its own
             self.health.count_step(losses.detach(), group)
+
+
+def _gathered(inputs: Tensor, rows: Tensor) -> Tensor:
+    """`inputs[rows]`, which copies value by value where this copies whole rows."""
+    return inputs.index_select(0, rows.flatten()).unflatten(0, rows.shape)
 
 
 def uses_graphs(problem: Problem) -> bool:
