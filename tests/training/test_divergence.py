@@ -54,8 +54,8 @@ def test_there_is_no_verdict_from_the_seeds_that_survived(clusters, monkeypatch,
     assert {*zip(lost.arm, lost.seed, strict=True)} == {("stratified", 2)}
     assert lost.step.min() == at
     assert "NaN" not in (run.folder / "metrics.jsonl").read_text()
-    with pytest.raises(ve.InputError, match="NaN"):
-        ve.predict(run.model_file(seed=2), clusters.target)
+    with pytest.raises(ve.InputError, match="no saved model"):
+        run.model_file(seed=2)
 
 
 @pytest.mark.parametrize("arm", ["source-only", "balanced"])

@@ -94,7 +94,9 @@ class Recorder:
         for arm in config.arms:
             for place, seed in enumerate(config.seed_values[:seeds], config.models_of(arm).start):
                 model = trainer.problem.trained(trainer.stack, place)
-                save_model(model, self._run.checkpoint_file(arm, seed, trainer.step))
+                # A diverged model is left out, since nothing could open it.
+                if all(values.isfinite().all() for values in model.weights.values()):
+                    save_model(model, self._run.checkpoint_file(arm, seed, trainer.step))
 
     def _remove_models_of_earlier_stops(self) -> None:
         config, step = self._run.config, self.trainer.step
