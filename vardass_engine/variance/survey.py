@@ -64,7 +64,7 @@ class Survey:
 
     def lend_strata(self, sampler: Sampler) -> None:
         """Spare a new sampler with the same seed and method from building them again."""
-        if isinstance(sampler, Stratified) and hasattr(sampler, "keep"):
+        if isinstance(sampler, Stratified):
             strata, rng = self._built(sampler.k)
             sampler.keep(self.side, strata, deepcopy(rng))
 
