@@ -37,17 +37,22 @@ def add_feature_arguments(parser: ArgumentParser) -> None:
 
 
 def choose_features(arguments: Namespace) -> Chosen:
-    from vardass_engine.exploring.view import input_view, model_view
-    from vardass_engine.training.brief import train_briefly
-    from vardass_engine.training.model_file import load_model
-
     loss, settings = LossSettings(**given(arguments, LossSettings)), given(arguments, Config)
-    config = configure(**settings)
-    model = load_model(model_file(arguments.model)) if arguments.model else None
+    config, model, training = configure(**settings), None, None
+    if arguments.model:
+        from vardass_engine.training.model_file import load_model
+
+        model = load_model(model_file(arguments.model))
     dataset = load_data(arguments, model)
     print_notes(dataset)
-    training = train_briefly(dataset, **settings) if arguments.trained else None
-    model = training.model if training else model
+
+    # Imported last, so that a bad setting or file is refused without a wait for torch.
+    from vardass_engine.exploring.view import input_view, model_view
+    from vardass_engine.training.brief import train_briefly
+
+    if arguments.trained:
+        training = train_briefly(dataset, **settings)
+        model = training.model
     if model is None:
         view = input_view(dataset, standardise=config.standardise, row_norm=config.row_norm)
     else:

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from vardass_engine.cli.features import add_feature_arguments, choose_features
 from vardass_engine.cli.output import add_out_arguments, require_free, write_table
+from vardass_engine.errors import require_count
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,13 +14,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from vardass_engine.data.rows import dataset_table
-    from vardass_engine.errors import require_count
-    from vardass_engine.exploring.stratification import Stratification
-
     require_count("The seed", arguments.seed, least=0)
     require_free(arguments.out, arguments.force)
     chosen = choose_features(arguments)
+
+    from vardass_engine.data.rows import dataset_table
+    from vardass_engine.exploring.stratification import Stratification
+
     view, config = chosen.view, chosen.config
     loss = chosen.loss.build()
     strata = Stratification.build(view, config.batch_size, loss, config.method, arguments.seed)

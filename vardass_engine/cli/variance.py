@@ -25,14 +25,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    samplers = SamplerChoice(**given(arguments, SamplerChoice)).samplers
+    chosen = choose_features(arguments)
+
     from vardass_engine.exploring import diagnosis, precision
     from vardass_engine.exploring.staleness import staleness
     from vardass_engine.variance.advice import recommend
     from vardass_engine.variance.domains import Domains
     from vardass_engine.variance.estimates import BatchEstimates
 
-    samplers = SamplerChoice(**given(arguments, SamplerChoice)).samplers
-    chosen = choose_features(arguments)
     config, (source, target) = chosen.config, chosen.view.pair
     k, method, loss = config.batch_size, config.method, chosen.loss.build()
     domains = Domains.of(source, target, loss, method)

@@ -42,8 +42,16 @@ class Preparation:
 
     def apply(self, features: np.ndarray, side: str, out: np.ndarray | None = None) -> np.ndarray:
         """`(n, d)` of any numeric type → `(n, d)` float32, written to `out` if that is given."""
-        prepared, start = np.empty(features.shape, np.float32) if out is None else out, 0
-        for block in _blocks([features], self.row_norm):
+        # Imported here, so that listing the settings does not load pyarrow.
+        from vardass_engine.data.files.threads import in_threads
+
+        prepared = np.empty(features.shape, np.float32) if out is None else out
+        in_threads(lambda rows: self._fill(prepared, features, side, rows), len(features))
+        return prepared
+
+    def _fill(self, prepared: np.ndarray, features: np.ndarray, side: str, rows: range) -> None:
+        start = rows.start
+        for block in _blocks([features[start : rows.stop]], self.row_norm):
             scaled = block.astype(np.float64)
             scaled -= self.shifts[side]
             scaled *= self.factors[side]
@@ -54,7 +62,6 @@ class Preparation:
                 )
             prepared[start : start + len(block)] = scaled
             start += len(block)
-        return prepared
 
 
 def _blocks(parts: list[np.ndarray], row_norm: str) -> Iterator[np.ndarray]:
