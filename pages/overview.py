@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.widgets import overview_story, warmup, workspace
+from pages.widgets import jobs, overview_story, warmup, workspace
 from pages.widgets.text import aside
 from vardass_engine.data.builtin import DEMO
 from vardass_engine.runs.folder import Run, stored_runs
@@ -11,10 +11,6 @@ from vardass_engine.runs.starting import launch
 from vardass_engine.training.config import configure
 
 REFRESH_SECONDS = 0.5
-
-
-def run_live() -> None:
-    st.session_state["run"] = launch(workspace.Workspace().data_hash).name
 
 
 def show(run: Run, was_live: bool) -> None:
@@ -26,12 +22,11 @@ def show(run: Run, was_live: bool) -> None:
         overview_story.show_numbers(run)
         with st.container(key="overview-action", gap="xsmall"):
             if status.is_live:
-                st.button("Stop", icon=":material/stop:", on_click=run.stop, width="stretch")
-            else:
-                icon = ":material/play_arrow:"
-                st.button(
-                    "Run it live", icon=icon, type="primary", on_click=run_live, width="stretch"
-                )
+                jobs.stop_button(run, width="stretch")
+            elif st.button(
+                "Run it live", icon=":material/play_arrow:", type="primary", width="stretch"
+            ):
+                jobs.start(lambda: launch(workspace.Workspace().data_hash))
             aside(overview_story.provenance(run, status))
 
 

@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from pages.widgets import run_view, runs_actions, runs_list, runs_views
+from pages.widgets import jobs, recovery, run_view, runs_actions, runs_list, runs_views
 from pages.widgets.exports import report_download
 from pages.widgets.replay import show_replay
 from pages.widgets.runs_comparison import compare_runs
-from pages.widgets.text import lead, notice
+from vardass_engine.runs.folder import Run
 from vardass_engine.runs.recorded import RECORDED
-from vardass_engine.runs.summary import is_sound
 
 ALL, COMPARE = "All runs", "Compare"
 OF_ONE_RUN = {
@@ -22,24 +21,23 @@ runs = runs_list.listed_runs()
 finding = st.container(gap="xsmall")
 with st.container(horizontal=True, vertical_alignment="center"):
     run = runs_list.choose_run(runs)
-    sound = is_sound(run)
-    live = sound and run.status().is_live
+    live = run.is_live
     runs_actions.rename(run)
     runs_actions.delete(run, live)
     runs_actions.import_archive()
-    runs_actions.export_archive(run, disabled=live or not sound or run.name == RECORDED)
-    report_download(run, disabled=live or not sound)
+    runs_actions.export_archive(run, disabled=live or run.name == RECORDED)
+    report_download(run, disabled=live)
 
 with finding:
-    if not sound:
-        lead("This run's files are damaged.", "It can only be deleted.")
-    else:
+    with st.container(horizontal=True, vertical_alignment="center"):
         runs_views.state_the_finding(run)
+        recovery.offer_to_resume(run)
     if live:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.fragment(run_view.show_progress, run_every=runs_views.REFRESH_SECONDS)(run)
-            st.button("Stop", icon=":material/stop:", on_click=run.stop)
+            jobs.stop_button(run)
 runs_actions.show_outcome()
+recovery.show_damaged(Run)
 
 views = [ALL, *OF_ONE_RUN, COMPARE]
 for view, tab in zip(views, st.tabs(views, key=runs_list.TAB, on_change="rerun"), strict=True):
@@ -49,8 +47,6 @@ for view, tab in zip(views, st.tabs(views, key=runs_list.TAB, on_change="rerun")
         if view == ALL:
             runs_list.show_list(runs, run)
         elif view == COMPARE:
-            compare_runs([other for other in runs.values() if is_sound(other)], run)
-        elif sound:
-            OF_ONE_RUN[view](run)
+            compare_runs(list(runs.values()), run)
         else:
-            notice("Nothing of this run can be shown.")
+            OF_ONE_RUN[view](run)

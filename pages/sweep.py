@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from pages.widgets import run_view, sweep_view, workspace
+from pages.widgets import jobs, recovery, run_view, sweep_view, workspace
 from pages.widgets.run_form import arm_settings, run_settings
 from pages.widgets.sweep_form import swept_setting, typed_values
 from pages.widgets.text import lead, refusal
 from vardass_engine.errors import InputError
 from vardass_engine.runs.folder import stored_runs
 from vardass_engine.studies.grid import checked_values, default_values
-from vardass_engine.studies.record import stored_sweeps
+from vardass_engine.studies.record import Sweep, stored_sweeps
 from vardass_engine.studies.starting import launch_sweep
 from vardass_engine.training.config import configure
 
@@ -19,7 +19,7 @@ space = workspace.current()
 run_view.get_ready_to_train(space.dataset)
 
 runs, sweeps = stored_runs(), {sweep.name: sweep for sweep in stored_sweeps(space.data_hash)}
-live = next((sweep for sweep in sweeps.values() if sweep.is_live), None)
+live = jobs.followed(sweeps)
 finding, corner = st.columns([4, 1]) if sweeps else (st.container(), st.empty())
 toolbar = st.container(horizontal=True, vertical_alignment="bottom")
 with toolbar:
@@ -39,20 +39,28 @@ except InputError as error:
     config = configure()
     values, valid = default_values(swept, config), False
     refusal(error)
+if valid and st.session_state.get("sweep.start"):  # by key, as on the Train page
+    jobs.start(lambda: launch_sweep(space.data_hash, swept.name, values, start, **settings))
 own = {point.run for point in live.points()} if live else set()
 run_view.offer_to_stop_others([run for run in runs if run not in own])
 with toolbar:
     if live:
-        st.button("Stop", icon=":material/stop:", on_click=live.stop, width=118)
-    elif st.button(
-        "Run sweep", type="primary", icon=":material/play_arrow:", width=118, disabled=not valid
-    ):
-        launch_sweep(space.data_hash, swept.name, values, start, **settings)
-        st.rerun()
+        jobs.stop_button(live, width=118)
+    else:
+        st.button(
+            "Run sweep",
+            "sweep.start",
+            type="primary",
+            icon=":material/play_arrow:",
+            width=118,
+            disabled=not valid,
+        )
 
 sweep = live
 if sweeps and not live:
-    sweep = sweeps[corner.selectbox("Showing", sweeps, format_func=lambda n: sweeps[n].label)]
+    last = st.session_state.get("sweep")
+    place = list(sweeps).index(last) if last in sweeps else 0
+    sweep = sweeps[corner.selectbox("Showing", sweeps, place, lambda name: sweeps[name].label)]
 if sweep is None:
     with finding:
         lead(
@@ -70,3 +78,4 @@ else:
         sweep_view.state_the_finding(results)
     sweep_view.show_charts(results, sweep.swept, sweep.values, sweep.config, space.dataset)
     sweep_view.show_choices(results)
+recovery.show_damaged(Sweep)

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from pages.widgets import run_view, workspace
+from pages.widgets import jobs, recovery, run_view, workspace
 from pages.widgets.run_form import arm_settings, run_settings
 from pages.widgets.script import script_button
 from pages.widgets.text import lead, refusal
 from vardass_engine.errors import InputError
-from vardass_engine.runs.folder import stored_runs
+from vardass_engine.runs.folder import Run, stored_runs
 from vardass_engine.runs.starting import launch
 from vardass_engine.training.config import configure
 
@@ -18,8 +18,9 @@ run_view.get_ready_to_train(space.dataset)
 
 stored = stored_runs()
 runs = {run.name: run for run in stored if run.data_hash == space.data_hash}
-live = next((run for run in runs.values() if run.status().is_live), None)
-finding, toolbar = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
+live = jobs.followed(runs)
+finding = st.container(horizontal=True, vertical_alignment="center")
+toolbar = st.container(horizontal=True, vertical_alignment="bottom")
 with toolbar:
     settings, start = run_settings(space, list(runs.values()))
 with st.container(horizontal=True, gap="medium"):
@@ -29,21 +30,24 @@ try:
 except InputError as error:
     config, valid = configure(), False
     refusal(error)
-run_view.offer_to_stop_others([other for other in stored if other.name not in runs])
+# Asked by key, since another tab's run may have replaced the button since it was drawn.
+if valid and st.session_state.get("train.start"):
+    jobs.start(lambda: launch(space.data_hash, start, **settings))
+run_view.offer_to_stop_others([other for other in stored if other != live])
 with toolbar:
     if valid:
         script_button(space, config)
     if live:
-        st.button("Stop", icon=":material/stop:", on_click=live.stop, width=165)
-    elif st.button(
-        "Run comparison",
-        type="primary",
-        icon=":material/play_arrow:",
-        width=165,
-        disabled=not valid,
-    ):
-        st.session_state["run"] = launch(space.data_hash, start, **settings).name
-        st.rerun()
+        jobs.stop_button(live, width=165)
+    else:
+        st.button(
+            "Run comparison",
+            "train.start",
+            type="primary",
+            icon=":material/play_arrow:",
+            width=165,
+            disabled=not valid,
+        )
     run = live
     if live:
         with st.container():
@@ -65,6 +69,7 @@ if run:
 with finding:
     if run:
         run_view.state_the_finding(run, run.status())
+        recovery.offer_to_resume(run)
     else:
         lead(
             f"Does stratified sampling help on {space.dataset.name}?",
@@ -77,3 +82,4 @@ else:
     run_view.show_curves(run, run.config if run else config, space.dataset)
     if run and run.verdict:
         run_view.show_results(run)
+recovery.show_damaged(Run)

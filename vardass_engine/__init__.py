@@ -25,6 +25,7 @@ _MODULES = {
     "strata.build": ("stratify",),
     "strata.partition": ("Strata",),
     "studies.record": ("Sweep",),
+    "studies.resuming": ("resume",),
     "studies.starting": ("sweep",),
     "training.model_file": ("load_model", "save_model"),
     "training.prediction": ("predict",),

@@ -10,12 +10,13 @@ import subprocess
 import sys
 import threading
 import traceback
-from concurrent.futures import Future
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from vardass_engine.errors import InputError
+from vardass_engine.errors import plain_message
+from vardass_engine.line import Job, Line
+from vardass_engine.paths import serve_others, within
 
 
 class WorkerError(RuntimeError):
@@ -23,20 +24,21 @@ class WorkerError(RuntimeError):
 
 
 class Worker:
-    """Calls the function `"module:name"` in another process, in the order of submission."""
+    """Calls the function `"module:name"` in another process, for whoever submitted the job."""
 
     def __init__(self, function: str, *, background: bool = False) -> None:
         """A `background` worker yields the CPU to everything else."""
         self._arguments = [function, str(10 if background else 0)]
         self._process: subprocess.Popen[str] | None = None
-        self._jobs: SimpleQueue[tuple[Future[None], dict[str, Any]]] = SimpleQueue()
+        self._dispatcher = threading.Thread(target=self._hand_out_jobs, daemon=True)
+        self.line = Line()
         self._guard = threading.Lock()
 
     def warm(self) -> subprocess.Popen[str]:
         """Start the process unless it is running, so that its imports are done before a job."""
         with self._guard:
-            if self._process is None:
-                threading.Thread(target=self._hand_out_jobs, daemon=True).start()
+            if not self._dispatcher.is_alive():
+                self._dispatcher.start()
             if self._process is None or self._process.poll() is not None:
                 # The package may be a checkout that was never installed.
                 paths = [os.environ.get("PYTHONPATH"), str(Path(__file__).resolve().parents[1])]
@@ -48,33 +50,38 @@ class Worker:
                     text=True,
                     env=os.environ | search,
                     start_new_session=True,  # Ctrl-C is for the parent
+                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
                 )
             return self._process
 
-    def submit(self, **arguments: Any) -> Future[None]:
+    def submit(self, **arguments: Any) -> Job:
         """Queue a call."""
         self.warm()
-        job: Future[None] = Future()
-        self._jobs.put((job, arguments))
+        self.line.join(job := Job(arguments))
         return job
 
     def _hand_out_jobs(self) -> None:
         while True:
-            job, arguments = self._jobs.get()
-            if error := self._call(arguments):
-                job.set_exception(WorkerError(error))
+            job = self.line.take()
+            try:
+                self._call(job)
+            except Exception as error:  # whatever it is, later jobs must not wait for ever
+                job.set_exception(WorkerError(str(error)))
             else:
                 job.set_result(None)
 
-    def _call(self, arguments: dict[str, Any]) -> str | None:
-        process = self.warm()
+    def _call(self, job: Job) -> None:
+        request, process = json.dumps([job.visitor, job.arguments]), self.warm()
         assert process.stdin
         assert process.stdout
         try:
-            print(json.dumps(arguments), file=process.stdin, flush=True)
-            return json.loads(process.stdout.readline())
+            print(request, file=process.stdin, flush=True)
+            failure = json.loads(process.stdout.readline())
         except (OSError, ValueError):
-            return f"The worker ended with code {process.wait()}, perhaps for lack of memory."
+            process.kill()
+            failure = f"The worker ended with code {process.wait()}, perhaps for lack of memory."
+        if failure:
+            raise WorkerError(failure)
 
 
 def _serve(function: str, niceness: str) -> None:
@@ -90,15 +97,17 @@ def _serve(function: str, niceness: str) -> None:
             requests.put(line)
         os._exit(0)  # the parent is gone, even if it was killed
 
+    serve_others()
+    call = pkgutil.resolve_name(function)  # first: on Windows a waiting read can hang an import
     threading.Thread(target=listen, daemon=True).start()
-    call = pkgutil.resolve_name(function)
     while True:
-        arguments, failure = json.loads(requests.get()), None
+        (visitor, arguments), failure = json.loads(requests.get()), None
         try:
-            call(**arguments)
+            with within(visitor):
+                call(**arguments)
         except Exception as error:
-            failure = str(error) or type(error).__name__
-            if not isinstance(error, InputError):
+            if not (failure := plain_message(error)):
+                failure = str(error) or type(error).__name__
                 traceback.print_exc()
         print(json.dumps(failure), file=replies, flush=True)
 

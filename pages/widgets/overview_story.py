@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.glossary import explained
+from pages.widgets.jobs import waiting_words
 from vardass_engine.charts.sketches import Line, accuracy_race
 from vardass_engine.runs.folder import Run, Status
 from vardass_engine.runs.recorded import RECORDED, STORY, recorded_run
@@ -75,6 +76,8 @@ def tell(run: Run, status: Status) -> None:
 
 def _headline(run: Run, status: Status, lines: Mapping[str, Line]) -> str:
     config, verdict = run.config, run.verdict
+    if status.state == "waiting":
+        return f"{len(config.arms) * config.seeds} models are about to train on this computer."
     if status.is_live:
         return f"Training {len(config.arms) * config.seeds} models on this computer, right now."
     if verdict is None or verdict.outcome is None:
@@ -109,8 +112,10 @@ def show_numbers(run: Run) -> None:
 
 
 def provenance(run: Run, status: Status) -> str:
+    if status.state == "waiting":
+        return waiting_words(run)
     if status.is_live and status.step == 0:
-        return "Live: waiting for the worker" if status.state == "waiting" else "Live: preparing"
+        return "Live: preparing"
     if status.is_live:
         return f"Live: step {status.step:,} of {run.config.steps:,}"
     if status.error:

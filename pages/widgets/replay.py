@@ -56,6 +56,8 @@ def show_replay(run: Run) -> None:
     st.components.v2.component("replay", **_SOURCES)(key=key, data=data, on_arms_change=_redraw)
     if caption := _caption(run, scene):
         aside(*caption)
+    if run.verdict and run.verdict.diverged:
+        aside("An arm's curves end where it diverged, and its map stays at its last sound model.")
     if waiting := [drawn["arm"] for drawn in scene["maps"] if drawn["kind"] == STAND_IN]:
         _await(run, waiting)
 
@@ -67,7 +69,7 @@ def _redraw() -> None:
 def _scene(run: Run, arms: list[str]) -> dict[str, Any]:
     films = [_film(run.folder, arm) for arm in arms]
     if not all(film.checkpoints for film in films):
-        raise InputError("The run ended before it had saved a model.")
+        raise InputError("The run has no saved model of these arms.")
     (names, numbers), maps = films[0].classes, []
     for film in films:
         points, kind = _maps(film)

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from pages.widgets.device import device_setting
 from pages.widgets.fields import setting_key, setting_widget
 from pages.widgets.workspace import Workspace
 from vardass_engine.models.architecture import MLP
@@ -27,6 +28,7 @@ def run_settings(
         st.container(horizontal=True, width="content"),
         st.popover("More", icon=":material/tune:"),
     )
+    settings["device"] = device_setting()
     with more:
         start = _start(space, runs)
     with bar:
@@ -45,7 +47,6 @@ def run_settings(
             ask(name, width=130)
     unused = {
         "network",
-        "device",
         *ARM_SETTINGS,
         *space.preparation,
         *(["input_size"] if defaults.network == MLP else []),
@@ -78,16 +79,21 @@ def arm_settings() -> dict[str, tuple[str, ...]]:
 
 
 def _start(space: Workspace, runs: list[Run]) -> Path | None:
-    files: dict[str, Path | None] = {"New weights": None}
+    starts: dict[str, tuple[str, Path | None]] = {"new": ("New weights", None)}
     if space.model_fits:
-        files["Uploaded model"] = space.model_file
-    files |= {
-        f"{run.label}, {run.config.candidate} arm": run.model_file() for run in runs if run.verdict
-    }
-    explanation = "Every arm and seed continues from this model, with its own preparation."
-    return files[
-        st.selectbox("Start from", files, key="start", help=explanation, persist_state="session")
-    ]
+        starts["uploaded"] = "Uploaded model", space.model_file
+    for run in runs:
+        if run.status().has_result and run.has_model():
+            starts[run.name] = f"{run.label}, {run.config.candidate} arm", run.model_file()
+    chosen = st.selectbox(
+        "Start from",
+        starts,
+        format_func=lambda name: starts[name][0],
+        key="start",
+        help="Every arm and seed continues from this model, with its own preparation.",
+        persist_state="session",
+    )
+    return starts[chosen][1]
 
 
 @st.cache_data(max_entries=8, show_spinner=False)

@@ -3,7 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import workspace
+from pages.widgets import jobs, workspace
+from pages.widgets.device import device_name
 from pages.widgets.drawing import draw, size_for
 from pages.widgets.exports import model_download, prediction_download
 from pages.widgets.text import aside, heading, lead, notice
@@ -12,7 +13,7 @@ from vardass_engine.data.domain import Dataset
 from vardass_engine.errors import InputError
 from vardass_engine.models.architecture import MLP
 from vardass_engine.runs.folder import METRICS, Run, Status
-from vardass_engine.runs.starting import trainer_process
+from vardass_engine.runs.queueing import trainer_process
 from vardass_engine.runs.summary import arm_table
 from vardass_engine.sampling.notes import notes_on
 from vardass_engine.training.config import Config
@@ -43,12 +44,18 @@ def state_the_finding(run: Run, status: Status) -> None:
         lead(verdict.headline, *verdict.details)
     elif status.state == "failed":
         lead("The run failed.", status.error or "")
+    elif status.step == 0:
+        lead(f"The run was {status.state} before its first step.", status.error or "")
     else:
-        lead(f"The run was interrupted at step {status.step:,}.", "Its curves so far are kept.")
+        lead(
+            f"The run was {status.state} at step {status.step:,} of {run.config.steps:,}.",
+            status.error or "",
+            "Resume takes it to the result that it would have had.",
+        )
 
 
 def offer_to_stop_others(others: list[Run]) -> None:
-    """Runs on other data are not shown here, yet this one's may have to wait for them."""
+    """Those of other tabs or data are not shown here, yet this one may have to wait for them."""
     for run in others:
         if not run.stop_requested and run.status().is_live:
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -68,11 +75,13 @@ def show_progress(run: Run) -> None:
         st.rerun()
     if run.stop_requested:
         text = "Stopping"
-    elif status.step == 0:
-        text = "Waiting for the worker" if status.state == "waiting" else "Preparing the models"
+    elif status.state == "waiting":
+        text = jobs.waiting_words(run)
+    elif status.step == 0 or status.device is None:
+        text = "Preparing the models"
     else:
         left = time_left(status.seconds, status.step / steps)
-        text = f"Step {status.step:,} of {steps:,} on {status.device}, {left}"
+        text = f"Step {status.step:,} of {steps:,} on {device_name(status.device)}, {left}"
     st.progress(status.step / steps, text)
 
 
@@ -96,6 +105,8 @@ def show_curves(run: Run | None, config: Config, dataset: Dataset | None) -> Non
                 size_for(config.arms),
             )
     notes = [_settings_in_words(config)]
+    if run and (device := run.status().device):
+        notes += [f"Trained on {device_name(device)}."]
     if config.seeds > 1:
         notes += [f"Lines are means over {config.seeds} seeds, in a band from lowest to highest."]
     if dataset and dataset.frozen_backbone and config.network == MLP:
@@ -125,22 +136,36 @@ def show_results(run: Run) -> None:
     names = {"arm": "Arm", **scores, "seconds": "Training time"}
     formats = dict.fromkeys(scores.values(), "%.1f%%") | {"Training time": "%.1f s"}
     columns = {name: st.column_config.NumberColumn(format=text) for name, text in formats.items()}
-    shown = arms[[*names]].rename(columns=names).dropna(axis=1)
+    shown = arms[[*names]].rename(columns=names).dropna(axis=1, how="all")
     if run.verdict and run.verdict.others:
         leads = {arm: gain.brief for arm, gain in run.verdict.leads.items()}
         heading_of_leads = f"Points over {config.baseline} (95% interval)"
         shown.insert(2, heading_of_leads, [leads.get(arm, "") for arm in run.arms])
         shown = shown.drop(columns=["Lowest seed", "Highest seed"])
-    table.dataframe(shown, hide_index=True, column_config=columns, height="content")
+    if arms["diverged"].notna().any():
+        shown["Diverged at step"] = arms["diverged"]
+    table.dataframe(shown, hide_index=True, column_config=columns, height="content", placeholder="")
     with taking:
-        with st.container(horizontal=True):
-            arm = st.selectbox("Arm", config.arms, config.arms.index(config.candidate))
-            seed = st.selectbox("Seed", [s for s in config.seed_values if run.checkpoints(arm, s)])
-        with st.container(horizontal=True):
-            model_download(run.model_file(arm, seed), f"{arm}-seed-{seed}")
-            prediction_download(run.model_file(arm, seed), workspace.current().dataset)
-            if st.button("See features", icon=":material/scatter_plot:"):
-                st.session_state.update(
-                    {"features": run.name, "features.arm": arm, "features.seed": seed}
-                )
-                st.switch_page("pages/strata.py")
+        _offer_models(run)
+
+
+def _offer_models(run: Run) -> None:
+    config = run.config
+    seeds = {
+        arm: [s for s in config.seed_values if run.has_model(arm, s)] for arm in run.sound_arms
+    }
+    if not (arms := [arm for arm in seeds if seeds[arm]]):
+        aside("This run has no model to take away.")
+        return
+    with st.container(horizontal=True):
+        first = arms.index(config.candidate) if config.candidate in arms else 0
+        arm = st.selectbox("Arm", arms, first)
+        seed = st.selectbox("Seed", seeds[arm])
+    with st.container(horizontal=True):
+        model_download(run.model_file(arm, seed), f"{arm}-seed-{seed}")
+        prediction_download(run.model_file(arm, seed), workspace.current().dataset)
+        if st.button("See features", icon=":material/scatter_plot:"):
+            st.session_state.update(
+                {"features": run.name, "features.arm": arm, "features.seed": seed}
+            )
+            st.switch_page("pages/strata.py")

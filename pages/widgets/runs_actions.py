@@ -11,7 +11,7 @@ from vardass_engine.errors import InputError
 from vardass_engine.runs.archive import export_run, import_run
 from vardass_engine.runs.data import builtin_name, dataset_of
 from vardass_engine.runs.folder import Run
-from vardass_engine.runs.keeping import TITLE_LENGTH, delete_run, is_ours, set_title
+from vardass_engine.runs.keeping import TITLE_LENGTH, delete_record, is_ours, set_title
 
 _OUTCOME = "runs.outcome"
 
@@ -62,7 +62,7 @@ def _confirm_deletion(run: Run) -> None:
             st.rerun()
         confirmed = st.button("Delete for good", type="primary")
     if confirmed:
-        delete_run(run)
+        delete_record(run)
         st.session_state[_OUTCOME] = "Deleted.", label
         st.rerun()
 

@@ -10,7 +10,6 @@ from pages.widgets import workspace
 from pages.widgets.text import aside
 from vardass_engine.runs.folder import Run
 from vardass_engine.runs.recorded import RECORDED, known_runs
-from vardass_engine.runs.summary import is_sound
 from vardass_engine.variance.settings import LOSS_NAMES
 
 CHOSEN, TAB = "run", "runs.tab"
@@ -97,14 +96,17 @@ def _row(run: Run) -> dict[str, Any]:
         "Steps": config.steps,
         "Sampler": config.candidate,
     }
-    if not is_sound(run):
-        return row | {"Verdict": "damaged"}
     state, verdict = run.status().state, run.verdict
     if verdict is None:
         return row | {"Verdict": state}
-    scores = run.arms[verdict.sampler]["target_accuracy"]
+    scores = (
+        run.arms[verdict.sampler]["target_accuracy"] if verdict.sampler in run.sound_arms else None
+    )
+    outcome = verdict.outcome or ("none" if state == "finished" else state)
+    if verdict.diverged:
+        outcome = f"{verdict.outcome}, but an arm diverged" if verdict.outcome else "diverged"
     return row | {
-        "Verdict": verdict.outcome or ("none" if state == "finished" else state),
+        "Verdict": outcome,
         "Accuracy": scores and 100 * fmean(scores),
         "Gain": verdict.difference and 100 * verdict.difference.mean,
         "Variance": verdict.variance_ratio and 100 * verdict.variance_ratio,

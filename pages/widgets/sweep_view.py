@@ -1,9 +1,9 @@
 """A sweep as it goes and once it has ended."""
 
-import time
-
 import streamlit as st
 
+from pages.widgets import jobs, recovery
+from pages.widgets.device import device_name
 from pages.widgets.drawing import draw, size_for
 from pages.widgets.run_view import time_left
 from pages.widgets.text import aside, heading, lead, notice
@@ -25,13 +25,13 @@ def results_of(sweep: Sweep) -> Results:
 
 
 @st.cache_resource(max_entries=16, show_spinner="Scoring the models")
-def _results(folder: str, live: bool, ended: list[tuple[float, str]]) -> Results:
+def _results(folder: str, live: bool, ended: list[tuple[float, str, float]]) -> Results:
     """The last two arguments are only there to renew the cache."""
     return Sweep.open(folder).results()
 
 
-def _ended(points: list[Point]) -> list[tuple[float, str]]:
-    return [(point.value, point.state) for point in points if point.has_ended]
+def _ended(points: list[Point]) -> list[tuple[float, str, float]]:
+    return [(point.value, point.state, point.seconds) for point in points if point.has_ended]
 
 
 def show_progress(shown: Results) -> None:
@@ -40,8 +40,11 @@ def show_progress(shown: Results) -> None:
     if not sweep.is_live or _ended(sweep.points()) != _ended(shown.points):
         st.rerun()
     text, share = sweep.progress()
-    if share > 0.03:  # before that, the time is mostly the worker's start
-        text += f", {time_left(time.time() - sweep.created.timestamp(), share)}"
+    points = sweep.points()
+    if waiting := [point.run for point in points if point.run and point.state == "waiting"]:
+        text += f". {jobs.waiting_words(waiting[0])}"
+    elif share > 0.03:  # before that, the time is mostly the first run's preparation
+        text += f", {time_left(sum(point.seconds for point in points), share)}"
     st.progress(share, "Stopping" if sweep.stop_requested else text)
 
 
@@ -56,7 +59,9 @@ def state_the_finding(results: Results) -> None:
     else:
         lead(results.headline, *findings.details(results))
     if gaps := findings.gaps(results):
-        notice("Some values have no result.", *gaps)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notice("Some values have no result.", *gaps)
+            recovery.offer_to_resume(sweep)
 
 
 def show_charts(
@@ -96,11 +101,13 @@ def show_charts(
                 draw(figure, f"{words[0]} by {swept.symbol}", size_for(config.arms))
     fixed = [other.at(getattr(config, name)) for name, other in SWEPT.items() if other != swept]
     frozen = dataset.frozen_backbone if config.network == MLP else None
+    devices = {point.device for point in results.points if point.device} if results else set()
     aside(
         "◯ is the choice without target labels" + (", and ▼ an oracle's." if labelled else "."),
         f"Lines are means over {config.seeds} seeds, in a band from lowest to highest."
         * (config.seeds > 1),
         f"{config.discrepancy.upper()}, {', '.join(fixed)}.",
+        f"Trained on {' and '.join(map(device_name, sorted(devices)))}." * bool(devices),
         f"The {frozen} backbone is frozen." if frozen else "",
         *notes_on(config.samplers),
     )

@@ -3,7 +3,7 @@ import json
 import re
 import shutil
 from dataclasses import replace
-from io import StringIO
+from io import BytesIO, StringIO
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +11,16 @@ import pandas as pd
 import pytest
 
 import vardass_engine as ve
+from vardass_engine import cache
+from vardass_engine.charts.training import curve
 from vardass_engine.cli import main
 from vardass_engine.data.domain import Embedding
 from vardass_engine.exploring.view import model_view
-from vardass_engine.paths import home as stored
-from vardass_engine.projection.maps import map_name
+from vardass_engine.projection.maps import map_key
 from vardass_engine.projection.settings import UmapSettings
 from vardass_engine.report.caveats import caveats
 from vardass_engine.report.page import render_report
+from vardass_engine.runs.archive import export_run, import_run
 from vardass_engine.runs.folder import Run, Status, stored_runs
 from vardass_engine.runs.recorded import recorded_run
 from vardass_engine.training.config import Config
@@ -63,7 +65,7 @@ def test_the_map_is_pca_unless_umap_is_cached(clusters):
     assert "The PCA map" in read(run)[0]
     view = model_view(clusters, ve.load_model(run.model_file()), run.data_hash)
     points = np.random.default_rng(0).uniform(-1, 1, (len(view.drawn), 2))
-    np.save(stored("cache", "maps") / map_name(view.key, UmapSettings()), points)
+    cache.store("maps", map_key(view.key, UmapSettings()), points)
     text, tables = read(run)
     assert "The UMAP map" in text
     assert tables["Both domains by class"][["x", "y"]].to_numpy() == pytest.approx(points, abs=1e-4)
@@ -144,3 +146,19 @@ def test_the_manual_s_examples_run(tmp_path, monkeypatch):
     (code,) = re.findall(r"```python\n(.*?)```", manual, re.S)
     exec(code, {})
     assert len(stored_runs()) == 2
+
+
+@pytest.mark.parametrize("settings", [{"lambda_": 1e39}, {"learning_rate": 1e30}])
+def test_a_run_with_diverged_arms_is_reported_and_travels(clusters, settings):
+    run = ve.compare(clusters, **SMALL, **settings)
+    export_run(run, archive := BytesIO())
+    text, _ = read(import_run(archive))
+    assert text.count('">diverged at step') == len(run.verdict.diverged) >= 2
+    assert "nan%" not in text
+
+
+def test_a_curve_ends_where_its_first_seed_diverges():
+    accuracies = [0.1, 0.3, 0.2, 0.4, 0.9, None]
+    metrics = pd.DataFrame({"arm": "uniform", "step": [0, 0, 1, 1, 2, 2], "accuracy": accuracies})
+    table = curve(metrics, "accuracy", ("uniform",), 2).tables["table"]
+    assert table["mean"].tolist() == pytest.approx([0.2, 0.3])

@@ -14,7 +14,7 @@ from vardass_engine.data.store import is_stored
 from vardass_engine.runs.archive import export_run, import_run
 from vardass_engine.runs.confusion import Confusion
 from vardass_engine.runs.folder import Run, Status, stored_runs
-from vardass_engine.runs.keeping import delete_run, set_title
+from vardass_engine.runs.keeping import delete_record, set_title
 from vardass_engine.runs.recorded import recorded_run
 
 RUN, DATA = "runs/20270104-125024-86374a", "datasets/20f28a515522ee11b7fc2c57"
@@ -175,17 +175,17 @@ def test_a_name_shows_in_the_label_and_can_be_taken_away(run):
 def test_deleting_takes_one_run_and_keeps_its_data(run):
     copy, data_hash = import_run(exported(run)), run.data_hash
     (run.folder / "status.json").write_text("{")  # a damaged run can be deleted too
-    delete_run(run)
+    delete_record(run)
     assert stored_runs() == [copy]
     assert is_stored(data_hash)
     with pytest.raises(ve.InputError, match="no longer"):
-        delete_run(run)
+        delete_record(run)
 
 
 def test_a_live_run_is_neither_deleted_nor_exported(run):
     run.set_status(Status("running"))
     with run.lock():
-        for action in (delete_run, exported):
+        for action in (delete_record, exported):
             with pytest.raises(ve.InputError, match="under way"):
                 action(run)
     assert stored_runs() == [run]
@@ -196,7 +196,7 @@ def test_only_folders_inside_the_runs_folder_are_changed(run, home, tmp_path):
     (home / "runs" / "link").symlink_to(outside)
     before = contents(outside)
     for other in (Run.open(outside), Run.open("link")):
-        for action in (delete_run, lambda run: set_title(run, "x")):
+        for action in (delete_record, lambda run: set_title(run, "x")):
             with pytest.raises(ve.InputError, match="not in the runs folder"):
                 action(other)
     assert contents(outside) == before

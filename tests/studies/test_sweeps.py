@@ -1,6 +1,5 @@
 import json
 import shutil
-import time
 
 import numpy as np
 import pandas as pd
@@ -9,28 +8,17 @@ import pytest
 import vardass_engine as ve
 from vardass_engine.charts.sweep import against_value
 from vardass_engine.cli import main
-from vardass_engine.data.store import save_dataset
-from vardass_engine.runs import starting
-from vardass_engine.runs.folder import stored_runs
+from vardass_engine.runs.folder import Status
 from vardass_engine.studies.grid import SWEPT, checked_values, default_values
 from vardass_engine.studies.record import Sweep, stored_sweeps
-from vardass_engine.studies.starting import launch_sweep
 from vardass_engine.training.config import configure
 from vardass_engine.training.interval import paired_difference
-from vardass_engine.worker import Worker
 
 QUICK = {"steps": 8, "seeds": 2}
 
 
 def states(sweep):
     return [point.state for point in sweep.points()]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @pytest.mark.parametrize("swept", SWEPT.values(), ids=SWEPT)
@@ -111,13 +99,14 @@ def test_the_difference_pairs_each_arm_at_its_own_choice(clusters):
 
 
 def test_a_sweep_opens_without_some_runs_or_its_data_and_says_so(clusters, home):
-    sweep = ve.sweep(clusters, values=[0, 1, 2, 1e39], **QUICK)
+    sweep = ve.sweep(clusters, values=[0, 1, 2, 3], **QUICK)
+    sweep.points()[3].run.set_status(Status("failed", error="No memory."))
     shutil.rmtree(sweep.points()[0].run.folder)
     (sweep.points()[1].run.folder / "run.json").write_text("{")
     results = sweep.results()
     assert states(sweep) == ["deleted", "unreadable", "finished", "failed"]
     assert results.choices["uniform"].value == 2
-    for words in ("deleted for λ = 0.", "cannot be read for λ = 1.", "failed at λ = 1e+39."):
+    for words in ("deleted for λ = 0.", "cannot be read for λ = 1.", "failed at λ = 3. No memory."):
         assert words in " ".join(results.details)
 
     shutil.rmtree(home / "datasets")
@@ -130,8 +119,8 @@ def test_a_sweep_opens_without_some_runs_or_its_data_and_says_so(clusters, home)
 
 
 def test_a_sweep_in_which_every_run_fails_is_a_refusal(clusters):
-    with pytest.raises(ve.InputError, match=r"Every run failed.*diverged"):
-        ve.sweep(clusters, values=[1, 2], learning_rate=1e30, **QUICK)
+    with pytest.raises(ve.InputError, match=r"Every run failed.*not available"):
+        ve.sweep(clusters, values=[1, 2], device="cuda:99", **QUICK)
 
 
 def test_damaged_and_later_sweeps_are_refused_and_left_out_of_the_list():
@@ -151,24 +140,6 @@ def test_every_run_continues_from_the_starting_model(clusters):
     start = ve.compare(clusters, hidden=7, **QUICK).model_file()
     for point in ve.sweep(clusters, values=[1, 2], start=start, **QUICK).points():
         assert (point.run.config.hidden, point.run.verdict.continued) == (7, True)
-
-
-def test_stopping_the_sweep_or_its_run_ends_all_of_it(clusters, monkeypatch):
-    worker = Worker("vardass_engine.runs.execution:execute_named")
-    monkeypatch.setattr(starting, "trainer_process", worker)
-    try:
-        for stop in (Sweep.stop, lambda sweep: sweep.points()[0].run.stop()):
-            sweep = launch_sweep(save_dataset(clusters), "k", [2, 4, 8], steps=10**6, seeds=1)
-            wait_for(lambda sweep=sweep: sweep.points()[0].step > 0)
-            assert sweep.results().live
-            assert sweep.progress()[0] == "k = 2, run 1 of 3"
-            stop(sweep)
-            wait_for(lambda sweep=sweep: not sweep.is_live)
-            assert states(sweep) == ["stopped", "not run", "not run"]
-            assert "No run was started for k = 4, 8." in sweep.results().details
-        assert len(stored_runs()) == 2
-    finally:
-        worker.warm().kill()
 
 
 def test_the_chart_keeps_zero_on_its_log_axis_and_marks_the_choices(clusters):

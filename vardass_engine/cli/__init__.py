@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 
-from vardass_engine.errors import ChoiceNeededError, InputError
+from vardass_engine.errors import ChoiceNeededError, plain_message
 from vardass_engine.settings import flag
+from vardass_engine.telemetry import send_no_telemetry
 from vardass_engine.threads import share_cores
 
 COMMANDS = (
@@ -17,6 +18,7 @@ COMMANDS = (
     "variance",
     "compare",
     "sweep",
+    "resume",
     "predict",
     "report",
     "paper",
@@ -37,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv)
     share_cores()
+    send_no_telemetry()
     try:
         arguments.run(arguments)
     except ChoiceNeededError as error:
@@ -45,9 +48,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             f"vardass: {error}\nSet {flag(error.option)} to choose from: {choices}", file=sys.stderr
         )
         return 1
-    except (InputError, OSError) as error:
-        print(f"vardass: {error}", file=sys.stderr)
+    except Exception as error:
+        if (cause := plain_message(error)) is None:
+            raise
+        print(f"vardass: {cause}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as error:
+        print("", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         return 130
     return 0

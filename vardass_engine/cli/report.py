@@ -21,11 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from vardass_engine.runs.summary import is_sound
-
     chosen = open_run(arguments.name)
-    if not is_sound(chosen):
-        raise InputError(f"The files of run {chosen.name} are damaged.")
     out = arguments.out or Path(f"{chosen.folder.resolve().name}.html")
     if out.is_dir():
         raise InputError(f"{out} is a folder. Name the file to write.")

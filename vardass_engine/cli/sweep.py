@@ -48,10 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     require_free(arguments.out, arguments.force)
     results = (_open if arguments.open else _train)(arguments).results()
-    if arguments.json:
-        print_json(results.to_json())
-    else:
-        _print(results)
+    print_sweep(results, arguments.json)
     if arguments.out:
         write_table(results.export(), arguments.out)
 
@@ -81,9 +78,12 @@ def _train(arguments: Namespace) -> "Sweep":
     return sweep(dataset, over, values, start=start, progress=show_progress, **settings)
 
 
-def _print(results: "Results") -> None:
+def print_sweep(results: "Results", as_json: bool) -> None:
     from vardass_engine.studies.findings import equal_time
 
+    if as_json:
+        print_json(results.to_json())
+        return
     sweep, table = results.sweep, results.table
     print(f"{sweep.data_name}, means over {sweep.config.seeds} seeds")
     shown = {

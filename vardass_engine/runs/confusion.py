@@ -20,7 +20,7 @@ _COLUMNS = {"arm": str, "class": str, "predicted": str, "count": int}
 
 @dataclass(frozen=True, eq=False)
 class Confusion:
-    """Of the labelled test rows at the last step."""
+    """Of the labelled test rows at the last step, in the arms that did not diverge."""
 
     counts: pd.DataFrame  # arm, class, predicted, and a count above 0 that is summed over seeds
     known: tuple[str, ...]  # the classes that the models can predict
@@ -33,6 +33,8 @@ class Confusion:
             raise InputError("Classes are scored at a run's last step, and this one has none.")
         if not run.verdict.test_rows:
             raise InputError("The scored target rows have no labels, so no class can be scored.")
+        if not run.sound_arms:
+            raise InputError("Every arm diverged, so no class can be scored.")
         if dataset := dataset_of(run):
             return cls.count(run, dataset)
         if (run.folder / SAVED).exists():
@@ -53,8 +55,9 @@ class Confusion:
         labelled = labels != UNLABELLED
         names, truth = np.unique(labels[labelled], return_inverse=True)
         shape, tables = (len(names), len(known)), []
-        for arm, own in zip(run.config.arms, predictions, strict=True):
-            pairs = np.ravel_multi_index((truth, own[:, labelled]), shape)
+        by_arm = dict(zip(run.config.arms, predictions, strict=True))
+        for arm in run.sound_arms:
+            pairs = np.ravel_multi_index((truth, by_arm[arm][:, labelled]), shape)
             cells, counts = np.unique(pairs, return_counts=True)
             row, column = np.unravel_index(cells, shape)
             values = (arm, names[row], np.array(known)[column], counts)
@@ -95,6 +98,8 @@ class Confusion:
         return table.div(self.rows * self.seeds, axis=0)
 
     def finding(self, candidate: str, baseline: str) -> str:
+        if diverged := [arm for arm in (candidate, baseline) if arm not in self.arms]:
+            return f"Left out, having diverged: {' and '.join(diverged)}."
         gains = (100 * (self.accuracy[candidate] - self.accuracy[baseline])).round(1)
         ahead, behind = (gains > 0).sum(), (gains < 0).sum()
         words = (

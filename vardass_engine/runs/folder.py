@@ -1,13 +1,15 @@
 """A run as its folder holds it. A live run and a finished one are read in the same way."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
-
-from filelock import Timeout
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from vardass_engine.errors import InputError, require_known
+from vardass_engine.paths import without_paths
+from vardass_engine.runs.damage import open_arrays, open_tensors, reading, require
 from vardass_engine.runs.record import Record
 from vardass_engine.storage import read_json, write_json
 from vardass_engine.training.verdict import Verdict
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 METRICS = ("step", "arm", "seed", "accuracy", "variance", "discrepancy", "seconds")
 START = ":start"  # after a run's name, it means the model that the run continued from
 
-State = Literal["waiting", "running", "finished", "stopped", "failed", "interrupted"]
+State = Literal["waiting", "running", "finished", "stopped", "failed", "interrupted", "cancelled"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,14 @@ class Status:
     @property
     def is_live(self) -> bool:
         return self.state in ("waiting", "running")
+
+    @property
+    def has_result(self) -> bool:
+        return self.state in ("finished", "stopped")
+
+    @property
+    def can_resume(self) -> bool:
+        return not self.is_live and self.state != "finished"
 
 
 class Run(Record):
@@ -53,17 +63,38 @@ class Run(Record):
 
     def status(self) -> Status:
         status = self._saved_status()
-        if not status.is_live:
+        if not status.is_live or self.is_locked:
             return status
-        try:
-            with self.lock().acquire(blocking=False):
-                status = self._saved_status()  # it may have ended just now
-        except Timeout:
-            return status
-        return Status("interrupted", status.step, status.seconds) if status.is_live else status
+        status = self._saved_status()  # it may have ended just now
+        return replace(status, state="interrupted") if status.is_live else status
+
+    @property
+    def is_live(self) -> bool:
+        return self.status().is_live
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status().state == "finished"
+
+    @property
+    def pause_file(self) -> Path:
+        """While it exists, the app's worker is to make way for another visitor."""
+        return self.folder / "pause"
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        with super().claimed():
+            self.pause_file.unlink(missing_ok=True)
+            status = self._saved_status()
+            if not status.has_result:  # it was killed between writing its result and its status
+                (self.folder / "result.json").unlink(missing_ok=True)
+            if status.state != "finished":
+                self.set_status(replace(status, state="waiting", error=None))
+            yield
 
     def set_status(self, status: Status) -> None:
-        write_json(self.folder / "status.json", asdict(status))
+        error = status.error and without_paths(status.error)
+        write_json(self.folder / "status.json", asdict(status) | {"error": error})
 
     def _saved_status(self) -> Status:
         file = self.folder / "status.json"
@@ -73,11 +104,13 @@ class Run(Record):
         """One row for each logged step, arm and seed."""
         import pandas as pd
 
-        file = self.folder / "metrics.jsonl"
+        table = pd.DataFrame(self._logged(), columns=METRICS)
+        return table.astype(dict.fromkeys(METRICS[3:], float))
+
+    def _logged(self) -> list[dict[str, Any]]:
         # A line holds a whole step, and the last one may be half written.
-        lines = file.read_bytes().split(b"\n")[:-1] if file.exists() else []
-        rows = [row for line in lines for row in json.loads(line)]
-        return pd.DataFrame(rows, columns=METRICS).astype(dict.fromkeys(METRICS[3:], float))
+        lines = self._read("metrics.jsonl").split(b"\n")[:-1]
+        return [row for line in lines for row in json.loads(line)]
 
     @property
     def arms(self) -> dict[str, dict[str, Any]]:
@@ -90,9 +123,23 @@ class Run(Record):
         saved = self._result().get("verdict")
         return Verdict.from_json(saved) if saved else None
 
+    @property
+    def sound_arms(self) -> tuple[str, ...]:
+        """Those in which no model diverged."""
+        verdict = self.verdict
+        diverged = {own.arm for own in verdict.diverged} if verdict else ()
+        return tuple(arm for arm in self.config.arms if arm not in diverged)
+
     def _result(self) -> dict[str, Any]:
-        file = self.folder / "result.json"
-        return read_json(file) if file.exists() else {}
+        """That of an earlier stop no longer counts once the run is resumed."""
+        saved = self._saved_status().has_result and self._read("result.json")
+        return json.loads(saved) if saved else {}
+
+    def _read(self, name: str) -> bytes:
+        try:
+            return (self.folder / name).read_bytes()
+        except FileNotFoundError:  # it is yet to be written, or resuming has just removed it
+            return b""
 
     def checkpoint_file(self, arm: str, seed: int, step: int) -> Path:
         return self.folder / "checkpoints" / arm / f"seed-{seed}" / f"step-{step}.safetensors"
@@ -105,12 +152,39 @@ class Run(Record):
         files = self.checkpoint_file(arm, seed, 0).parent.glob("step-*.safetensors")
         return dict(sorted((int(file.stem.removeprefix("step-")), file) for file in files))
 
+    def has_model(self, arm: str | None = None, seed: int | None = None) -> bool:
+        """Where a run has a result, no earlier checkpoint stands in for the last."""
+        saved, status = self.checkpoints(arm, seed), self._saved_status()
+        return status.step in saved if status.has_result else bool(saved)
+
     def model_file(self, arm: str | None = None, seed: int | None = None) -> Path:
         """The latest saved model."""
-        saved = self.checkpoints(arm, seed)
-        if not saved:
+        if not self.has_model(arm, seed):
             raise InputError(f"Run {self.name} has no saved model for that arm and seed.")
-        return saved[max(saved)]
+        return [*self.checkpoints(arm, seed).values()][-1]
+
+    def check(self) -> None:
+        """Models may be missing, since they can be deleted to save space."""
+        super().check()
+        folder, config = self.folder, self.config
+        with reading(folder / "status.json"):
+            status = self.status()
+            require(status.state in get_args(State) and 0 <= status.step <= config.steps)
+            require((folder / "status.json").exists() or not (folder / "result.json").exists())
+        if status.is_live:
+            return
+        with reading(folder / "metrics.jsonl"):
+            steps = {row["step"] for row in self._logged() if row["arm"] in config.arms}
+            require(status.step in steps or not status.has_result)
+        if status.has_result:
+            with reading(folder / "result.json"):
+                require(self.verdict and self.verdict.to_json() and tuple(self.arms) == config.arms)
+            open_arrays(folder / "test_predictions.npz")
+        if (file := folder / "confusion.json").exists():
+            with reading(file):
+                require(read_json(file)["counts"])
+        for file in folder.glob("checkpoints/*/*/step-*.safetensors"):
+            open_tensors(file)
 
 
 stored_runs = Run.stored

@@ -1,21 +1,22 @@
-"""Naming and deleting the stored runs."""
+"""Naming and deleting stored runs and sweeps."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
+import shutil
+import uuid
 
 from vardass_engine.data.files.names import tidy
 from vardass_engine.errors import InputError
 from vardass_engine.paths import home
 from vardass_engine.runs.folder import Run
-from vardass_engine.runs.summary import is_sound
+from vardass_engine.runs.record import Record
 from vardass_engine.storage import replacing
 
 TITLE_LENGTH = 80
 
 
-def is_ours(run: Run) -> bool:
-    """Whether it lies in the runs folder itself, and is not reached from there by a link."""
-    return not run.folder.is_symlink() and run.folder.resolve().parent == home("runs").resolve()
+def is_ours(record: Record) -> bool:
+    """Whether it lies among the stored ones itself, and is not reached from there by a link."""
+    folder = record.folder
+    return not folder.is_symlink() and folder.resolve().parent == home(f"{record.KIND}s").resolve()
 
 
 def set_title(run: Run, title: str) -> None:
@@ -28,18 +29,18 @@ def set_title(run: Run, title: str) -> None:
         draft.write_text(title, "utf-8")
 
 
-def delete_run(run: Run) -> None:
-    """Its dataset stays, since other runs and links may use it."""
-    _require_ours(run)
-    if is_sound(run) and run.status().is_live:
-        raise InputError("This run is still under way. Stop it before deleting it.")
-    # Moved away first, so that nobody reads half a run.
-    with TemporaryDirectory(dir=home("scratch")) as scratch:
-        run.folder.rename(Path(scratch, "run"))
+def delete_record(record: Record) -> None:
+    """A run's dataset stays, since other runs and links may use it. So do a sweep's runs."""
+    _require_ours(record)
+    if record.is_locked:
+        raise InputError(f"This {record.KIND} is still under way. Stop it before deleting it.")
+    # Renamed first, so that nobody reads half of it. That needs no room on a full disk.
+    shutil.rmtree(record.folder.rename(record.folder.with_name(f".{uuid.uuid4().hex}")))
 
 
-def _require_ours(run: Run) -> None:
-    if not (run.folder / "run.json").is_file():
-        raise InputError(f"Run {run.name} is no longer there.")
-    if not is_ours(run):
-        raise InputError(f"Run {run.name} is not in the runs folder, so it is left as it is.")
+def _require_ours(record: Record) -> None:
+    which = f"{record.KIND.capitalize()} {record.name}"
+    if not record.exists:
+        raise InputError(f"{which} is no longer there.")
+    if not is_ours(record):
+        raise InputError(f"{which} is not in the {record.KIND}s folder, so it is left as it is.")

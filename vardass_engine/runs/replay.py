@@ -24,8 +24,9 @@ UMAP = UmapSettings(min_distance=0.5)  # loose clusters, so that both domains sh
 
 
 def mean_lines(metrics: "pd.DataFrame", metric: str) -> dict[str, list[tuple[int, float]]]:
-    """For each arm that logs the metric, every logged step with its mean over the seeds."""
-    means = metrics.groupby(["arm", "step"])[metric].mean().dropna()
+    """For each arm that logs the metric, its mean over the seeds until one of them diverges."""
+    logged = metrics.groupby(["arm", "step"])[metric]
+    means = logged.mean()[logged.count() == logged.size()]
     return {arm: list(own.droplevel("arm").items()) for arm, own in means.groupby("arm")}
 
 

@@ -1,25 +1,23 @@
 """Starting a comparison, here and now or in the app's worker."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
 from os import PathLike
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from vardass_engine.data.builtin import digits
 from vardass_engine.data.domain import Dataset
-from vardass_engine.data.store import open_dataset, save_dataset
+from vardass_engine.data.store import is_stored, open_dataset, save_dataset
 from vardass_engine.errors import InputError
+from vardass_engine.runs.data import dataset_of
 from vardass_engine.runs.folder import Run, Status
+from vardass_engine.runs.queueing import admit, train_in_worker
+from vardass_engine.runs.record import Record
 from vardass_engine.training.config import Config, configure
 from vardass_engine.training.requirements import require_inputs_for, target_to_adapt_to
-from vardass_engine.worker import Worker
 
 if TYPE_CHECKING:
     from vardass_engine.training.model import Model
-
-trainer_process = Worker("vardass_engine.runs.execution:execute_named")
 
 
 def compare(
@@ -45,47 +43,31 @@ def compare(
 
 
 def launch(data_hash: str, start: Path | None = None, **settings: Any) -> Run:
-    """Queue a comparison for the worker, and return at once."""
-    run = create(data_hash, settings, start)
-    queue(run)
-    return run
+    """Queue a comparison for the worker, and return at once. Asking twice gives the same run."""
+    request = data_hash, configure(**settings), start
+    return admit(request, lambda: create(data_hash, settings, start), train_in_worker)
 
 
 def train_here(run: Run, on_status: Callable[[Status], None]) -> None:
-    from vardass_engine.runs.execution import execute
+    with run.claimed(), run.noting_how_to_resume():
+        from vardass_engine.runs.execution import execute
 
-    with run.lock():
-        execute(run, on_status)
-
-
-def queue(run: Run) -> Event:
-    """Hand a new run to the worker. The event is set once it has ended, in whatever way."""
-    lock, over = run.lock(), Event()
-    lock.acquire()
-
-    def ended(job: Future[None]) -> None:
-        try:
-            status = run.status()
-            if status.is_live:  # the worker died before it could say why
-                run.set_status(Status("failed", status.step, error=str(job.exception())))
-        finally:
-            lock.release()
-            over.set()
-
-    trainer_process.submit(name=run.name).add_done_callback(ended)
-    return over
+        if not run.is_finished:  # as by another process, just before the claim
+            execute(run, on_status)
 
 
 def create(data_hash: str, settings: dict[str, Any], start: str | PathLike[str] | None) -> Run:
     """The folder of a run that has yet to be trained."""
     dataset = open_dataset(data_hash)
-    config, model = settle(dataset, settings, start)
-    run = Run.create(data_hash, dataset.name, config)
-    if model is not None:
-        from vardass_engine.training.model_file import save_model
+    return Run.create(data_hash, dataset.name, *settle(dataset, settings, start))
 
-        save_model(model, run.start_file)
-    return run
+
+def require_data(record: Record) -> None:
+    """Built-in data is stored again if it has been deleted."""
+    if not is_stored(record.data_hash):
+        if (dataset := dataset_of(record)) is None:
+            raise InputError(f"{record.data_name} is not stored here. Load its files again.")
+        save_dataset(dataset)
 
 
 def settle(

@@ -6,38 +6,32 @@ from typing import Any
 
 import pandas as pd
 
-from vardass_engine.errors import InputError
 from vardass_engine.runs.folder import Run
 from vardass_engine.settings import title
 
 
-def is_sound(run: Run) -> bool:
-    """Whether its settings, status and result can be read. An edit may have spoilt them."""
-    try:
-        _ = run.config, run.status(), run.verdict
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return False
-    return True
-
-
 def seed_table(run: Run) -> pd.DataFrame:
-    """Each model's last `accuracy`, by `arm` and `seed`. It is empty without labels."""
+    """Each model's last `accuracy`, by `arm` and `seed`. It has no arm that diverged."""
+    sound = run.sound_arms
     rows = [
         (arm, seed, accuracy)
         for arm, about in run.arms.items()
-        if about["target_accuracy"]
+        if about["target_accuracy"] and arm in sound
         for seed, accuracy in zip(run.config.seed_values, about["target_accuracy"], strict=True)
     ]
     return pd.DataFrame(rows, columns=["arm", "seed", "accuracy"]).astype({"accuracy": float})
 
 
 def arm_table(run: Run) -> pd.DataFrame:
-    """Each arm's accuracy (`mean`, `min`, `max`), `seconds`, and their `ratio` to the baseline."""
+    """Each arm's accuracy (`mean`, `min`, `max`), `seconds`, and their `ratio` to the baseline.
+
+    An arm that diverged has that step in `diverged`, and no accuracy.
+    """
+    steps = {own.arm: own.step for own in verdict.diverged} if (verdict := run.verdict) else {}
     seconds = pd.Series({arm: about["seconds"] for arm, about in run.arms.items()}, dtype=float)
     table = seed_table(run).groupby("arm")["accuracy"].agg(["mean", "min", "max"])
     table = table.reindex(seconds.index).rename_axis("arm")
+    table["diverged"] = pd.Series(steps, dtype=float)
     return table.assign(seconds=seconds, ratio=seconds / seconds[run.config.baseline]).reset_index()
 
 

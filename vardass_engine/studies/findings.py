@@ -13,6 +13,7 @@ _FATES = {
     NOT_RUN: "No run was started for {}.",
     "stopped": "The run was stopped at {}.",
     "interrupted": "The run was interrupted at {}.",
+    "cancelled": "The run was cancelled at {}.",
     "deleted": "The run was deleted for {}.",
     "unreadable": "The run cannot be read for {}.",
 }
@@ -35,7 +36,7 @@ def headline(results: "Results") -> str:
 
 def details(results: "Results") -> list[str]:
     swept, config, table = results.sweep.swept, results.sweep.config, results.table
-    if table.empty:
+    if table.empty or (not results.labelled and any(point.diverged for point in results.points)):
         return []
     if not results.labelled:
         return ["The target has no labels, so accuracy cannot be checked."]
@@ -59,8 +60,11 @@ def details(results: "Results") -> list[str]:
         for arm, choice in _compared(results).items()
         if choice.oracle_value is not None
     ]
-    sentences.append(f"An oracle that reads target labels gets {' and '.join(oracles)}.")
-    unadapted = table[table["arm"] == SOURCE_ONLY].groupby("value")["accuracy"].mean()
+    if oracles:
+        sentences.append(f"An oracle that reads target labels gets {' and '.join(oracles)}.")
+    unadapted = table[table["arm"] == SOURCE_ONLY].groupby("value")["accuracy"].mean().dropna()
+    if unadapted.empty:
+        return sentences
     span = " to ".join(dict.fromkeys(f"{a:.1%}" for a in (unadapted.min(), unadapted.max())))
     return [*sentences, f"Source-only reaches {span}."]
 
@@ -89,7 +93,11 @@ def gaps(results: "Results") -> list[str]:
         for point in results.points
         if point.state == "failed"
     ]
-    scored = results.table.groupby("value")["score"].count()
+    diverged = {point.value: point.diverged for point in results.points if point.diverged}
+    sentences += [
+        f"At {swept.at(value)}: {' '.join(map(str, own))}" for value, own in diverged.items()
+    ]
+    scored = results.table.groupby("value")["score"].count().drop([*diverged], errors="ignore")
     if unscored := scored.index[scored == 0].tolist():
         sentences.append(f"There is no score for {swept.at(*unscored)}: models or data are gone.")
     return sentences

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from vardass_engine.runs.folder import Run
-from vardass_engine.runs.record import DAMAGE
+from vardass_engine.training.verdict import Divergence
 
 NOT_RUN = "not run"
 
@@ -16,16 +16,23 @@ class Point:
     run: Run | None = None
     step: int = 0
     error: str | None = None
+    seconds: float = 0
+    device: str | None = None
 
     @classmethod
     def read(cls, value: float, run: Run) -> Self:
-        try:
-            _, status = run.config, run.status()
-        except FileNotFoundError:
+        if not run.exists:
             return cls(value, "deleted")
-        except DAMAGE:
+        if run.damage:
             return cls(value, "unreadable")
-        return cls(value, status.state, run, status.step, status.error)
+        status = run.status()
+        return cls(
+            value, status.state, run, status.step, status.error, status.seconds, status.device
+        )
+
+    @property
+    def diverged(self) -> list[Divergence]:
+        return verdict.diverged if self.run and (verdict := self.run.verdict) else []
 
     @property
     def has_ended(self) -> bool:

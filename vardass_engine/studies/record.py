@@ -1,16 +1,13 @@
 """A sweep as its folder holds it: a list of ordinary runs, read alike while live and after."""
 
-from os import PathLike
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
-from filelock import Timeout
-
-from vardass_engine.errors import InputError
+from vardass_engine.runs.damage import reading, require
 from vardass_engine.runs.folder import Run
-from vardass_engine.runs.record import DAMAGE, Record
+from vardass_engine.runs.record import Record
 from vardass_engine.storage import read_json, write_json
 from vardass_engine.studies.grid import SWEPT, Swept
-from vardass_engine.studies.point import NOT_RUN, Point
+from vardass_engine.studies.point import Point
 
 if TYPE_CHECKING:
     from vardass_engine.studies.results import Results
@@ -21,16 +18,12 @@ class Sweep(Record):
 
     KIND, FORMAT = "sweep", 1
 
-    @classmethod
-    def open(cls, name: str | PathLike[str]) -> Self:
-        sweep = super().open(name)
-        try:
-            _ = sweep.label, sweep.data_name
-        except InputError:
-            raise
-        except DAMAGE as error:
-            raise InputError(f"The record of sweep {sweep.name} is damaged.") from error
-        return sweep
+    def check(self) -> None:
+        """Its runs answer for themselves, and its scores can be computed again."""
+        super().check()
+        with reading(self.description_file):
+            names = self._description["runs"]
+            require(len(names) <= len(self.values) and all(map(str.strip, names)))
 
     @property
     def swept(self) -> Swept:
@@ -45,10 +38,11 @@ class Sweep(Record):
         span = f"{self.swept.symbol} {min(self.values):g} to {max(self.values):g}"
         return f"{super().label}: {span}, {self.config.discrepancy.upper()}"
 
-    def add(self, run: Run) -> None:
-        """Name the run of the next value."""
+    def assign(self, place: int, run: Run) -> None:
+        """Name the run of the next value, or a new one for a value that has lost its own."""
         saved = read_json(self.description_file)
-        write_json(self.description_file, saved | {"runs": [*saved["runs"], run.name]})
+        saved["runs"][place : place + 1] = [run.name]
+        write_json(self.description_file, saved)
 
     def points(self) -> list[Point]:
         names = read_json(self.description_file)["runs"]
@@ -63,20 +57,14 @@ class Sweep(Record):
 
     def progress(self) -> tuple[str, float]:
         """The value that is being trained, in words, and the share of all steps that is done."""
-        begun = [point for point in self.points() if point.state != NOT_RUN]
-        place = max(len(begun), 1)
-        share = (place - 1 + (begun[-1].step / self.config.steps if begun else 0)) / len(
-            self.values
-        )
-        return f"{self.swept.at(self.values[place - 1])}, run {place} of {len(self.values)}", share
+        points, count = self.points(), len(self.values)
+        place = next((i for i, point in enumerate(points) if not point.has_ended), count - 1)
+        share = sum(point.step for point in points) / (count * self.config.steps)
+        return f"{self.swept.at(self.values[place])}, run {place + 1} of {count}", share
 
     @property
-    def is_live(self) -> bool:
-        try:
-            with self.lock().acquire(timeout=0.02, poll_interval=0.005):  # outwaits other readers
-                return False
-        except Timeout:
-            return True
+    def is_finished(self) -> bool:
+        return all(point.state == "finished" for point in self.points())
 
     def stop(self) -> None:
         """End the run under way and start no other. Finished values are kept."""

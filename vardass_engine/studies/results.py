@@ -10,7 +10,7 @@ from vardass_engine.studies import findings
 from vardass_engine.studies.choice import Choice, choose
 from vardass_engine.studies.point import Point
 from vardass_engine.studies.record import Sweep
-from vardass_engine.studies.validation import saved_scores
+from vardass_engine.studies.validation import FIELDS, saved_scores
 from vardass_engine.training.verdict import Difference
 
 TIME_ALLOWANCE = 1.02  # so that arms of equal cost all reach their last step
@@ -126,6 +126,8 @@ def read_results(sweep: Sweep) -> Results:
 def _log(sweep: Sweep, point: Point) -> pd.DataFrame:
     assert point.run is not None
     log = point.run.metrics().assign(value=point.value, run=point.run.name)
-    keys = ["arm", "seed"]
-    scores = pd.DataFrame(saved_scores(sweep, point.run), columns=[*keys, "score", "collapsed"])
-    return log.merge(scores, how="left", on=keys)
+    scores = pd.DataFrame(saved_scores(sweep, point.run), columns=FIELDS)
+    log = log.merge(scores, how="left", on=["arm", "seed"])
+    # The seeds that survived would flatter a value at which others diverged.
+    log.loc[~log["arm"].isin(point.run.sound_arms), ["score", "accuracy"]] = float("nan")
+    return log

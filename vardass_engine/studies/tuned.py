@@ -18,7 +18,9 @@ def tuned_difference(candidate: Run, baseline: Run) -> Difference | None:
     The runs of a sweep share their seeds and test rows, so the difference is still paired.
     """
     config, verdict = candidate.config, candidate.verdict
-    if not (verdict and verdict.difference and is_stored(candidate.data_hash)):
+    if not (
+        verdict and verdict.difference and is_stored(candidate.data_hash) and candidate.has_model()
+    ):
         return None
     target = target_to_adapt_to(open_dataset(candidate.data_hash))
     split = split_rows(target.features, config.holdout, config.first_seed)

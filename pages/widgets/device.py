@@ -1,0 +1,51 @@
+"""The device that trains. Finding the devices loads torch, so no page waits for that."""
+
+import sys
+
+import streamlit as st
+
+from pages.widgets.text import aside
+
+AUTOMATIC = "auto"
+
+
+def device_setting() -> str:
+    """A button that names the device, once that is known, and opens onto the choice."""
+    chosen, known = st.session_state.get("device", AUTOMATIC), _are_known()
+    label = _short(_resolved(chosen)) if known else "Device"
+    menu = st.popover(label, icon=":material/memory:", key="device.menu", on_change="rerun")
+    if known or menu.open:
+        with menu, st.spinner("Looking for devices"):
+            names = {AUTOMATIC: f"Automatic: {device_name(_resolved(AUTOMATIC))}"} | _devices()
+            chosen = st.radio(
+                "Train on", names, format_func=names.get, key="device", persist_state="session"
+            )
+            if len(_devices()) == 1:
+                aside("PyTorch finds no CUDA device on this computer.")
+    return chosen
+
+
+def device_name(device: str) -> str:
+    """For a saved run, whose card may have been in another computer."""
+    return "the CPU" if device == "cpu" else f"the GPU ({device})"
+
+
+def _short(device: str) -> str:
+    return "CPU" if device == "cpu" else f"GPU {device.partition(':')[2]}".strip()
+
+
+def _are_known() -> bool:
+    return hasattr(sys.modules.get("vardass_engine.tensors"), "resolve_device")
+
+
+def _resolved(name: str) -> str:
+    from vardass_engine.tensors import resolve_device
+
+    return str(resolve_device(name))
+
+
+def _devices() -> dict[str, str]:
+    from vardass_engine.tensors import devices
+
+    found = devices().items()
+    return {name: words if name == "cpu" else f"{_short(name)}: {words}" for name, words in found}
