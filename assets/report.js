@@ -4,6 +4,7 @@ const text = { labelColor: QUIET, titleColor: QUIET, titleFontWeight: 400 };
 const config = {
   font: "Helvetica, Arial, sans-serif",
   view: { stroke: null },
+  legend: text,
   axis: { ...text, labelFontSize: 11, gridColor: LINE, domainColor: LINE, tickColor: LINE },
 };
 const charts = JSON.parse(document.getElementById("charts").textContent);
@@ -18,9 +19,7 @@ async function draw(figure, { title, spec, csv }) {
     description: title,
   };
   const ofArms = rows.some((row) => "arm" in row);
-  const crowded = ofArms && new Set(rows.map((row) => row.arm)).size > 3;
-  const legend = crowded ? { ...text, columns: Number(figure.dataset.span) } : text;
-  const options = { renderer: "svg", actions: false, config: { ...config, legend } };
+  const options = { renderer: "svg", actions: false, config };
   const { view } = await vegaEmbed(figure.querySelector(".chart"), { ...spec, ...size }, options);
 
   const files = {

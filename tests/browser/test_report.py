@@ -12,11 +12,12 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import vardass_engine as ve
+from vardass_engine.charts.figure import drawable
 from vardass_engine.cli import main
 from vardass_engine.runs.keeping import set_title
 
 MARKUP = '</script><img src="x.png" onerror="alert(1)">'
-CLASSES = np.array(["=1+1", MARKUP, "constructor"])
+CLASSES = np.array(["=1+1", MARKUP, "__proto__"])
 
 
 @pytest.fixture
@@ -50,6 +51,9 @@ def test_it_draws_saves_prints_and_reproduces_offline(offline, clusters, tmp_pat
     plots = page.locator("figure .root > g > .background").all()
     assert min(plot.bounding_box()["width"] for plot in plots) > 120  # no legend squeezes one out
 
+    bars = page.locator("figure", has_text="Accuracy by class").locator(".role-mark path")
+    assert bars.count() == len(CLASSES) * len(run.arms)
+
     curves = page.locator("figure", has=page.locator("b", has_text="Target accuracy"))
     curves.locator(".mark-symbol.role-mark path").last.hover(force=True)
     expect(page.locator("#vg-tooltip-element")).to_contain_text("mean")
@@ -62,8 +66,8 @@ def test_it_draws_saves_prints_and_reproduces_offline(offline, clusters, tmp_pat
         assert started.value.suggested_filename == f"accuracy-by-class.{kind.lower()}"
         return started.value.path()
 
-    assert set(pd.read_csv(saved("CSV"))["class"]) == {"'=1+1", MARKUP, "constructor"}
-    assert "constructor" in ElementTree.parse(saved("SVG")).getroot().itertext()
+    assert set(pd.read_csv(saved("CSV"))["class"]) == {"'=1+1", MARKUP, "__proto__"}
+    assert drawable("__proto__") in ElementTree.parse(saved("SVG")).getroot().itertext()
     assert (np.ptp(np.asarray(Image.open(saved("PNG")).convert("RGB")), axis=2) > 60).mean() > 0.02
 
     page.emulate_media(media="print")

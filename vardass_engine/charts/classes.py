@@ -33,7 +33,7 @@ def class_accuracy(confusion: Confusion) -> Figure:
                 scale=alt.Scale(domain=[0, 1]),
                 axis=alt.Axis(format="%", tickCount=5),
             ),
-            arm_colour(confusion.arms),
+            arm_colour(confusion.arms, room=90),
             tooltip=["class:N", "arm:N", alt.Tooltip("accuracy:Q", format=".1%"), "rows:Q"],
         )
     )

@@ -24,8 +24,9 @@ CATEGORIES = (
 )
 
 
-def arm_colour(arms: Sequence[str], field: str = "arm", columns: int = 3) -> alt.Color:
-    """`columns` is how many names fit in a line of the legend."""
+def arm_colour(arms: Sequence[str], field: str = "arm", room: int = 35) -> alt.Color:
+    """`room` is how many letters of names fit in a line of the legend."""
+    columns = room // max(map(len, arms), default=1)
     scale = alt.Scale(domain=list(arms), range=[ARMS[arm] for arm in arms])
     legend = alt.Legend(orient="top", title=None, columns=columns, rowPadding=2, columnPadding=8)
     return alt.Color(f"{field}:N", scale=scale, legend=legend)

@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from vardass_engine.charts.colours import DOMAINS
-from vardass_engine.charts.figure import TABLE, Figure
+from vardass_engine.charts.figure import TABLE, Figure, drawable
 from vardass_engine.data.domain import Dataset, class_order
 from vardass_engine.randomness import sample_rows, stream
 
@@ -54,7 +54,7 @@ def two_features(dataset: Dataset) -> Figure:
         ).assign(domain=side)
         for side, domain in dataset.domains.items()
     ]
-    first, second = dataset.source.feature_names or ("Feature 1", "Feature 2")
+    first, second = map(drawable, dataset.source.feature_names or ("Feature 1", "Feature 2"))
     chart = (
         alt.Chart(TABLE)
         .mark_circle(size=18, opacity=0.7, aria=False)

@@ -17,6 +17,16 @@ _COMPACT = {
         "legend": {"labelFontSize": 13, "padding": 0, "offset": 8, "symbolOpacity": 1},
     },
 }
+# Vega groups rows in plain JavaScript objects, where these keys are taken. An invisible word
+# joiner makes each an ordinary one.
+_RENAMED = {
+    name: f"{name}\N{WORD JOINER}"
+    for name in (
+        *("__proto__", "constructor", "toString", "toLocaleString", "valueOf", "hasOwnProperty"),
+        *("isPrototypeOf", "propertyIsEnumerable", "__defineGetter__", "__defineSetter__"),
+        *("__lookupGetter__", "__lookupSetter__"),
+    )
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +38,16 @@ class Figure:
         """Vega-Lite, with the tables as its datasets."""
         # Without the default theme's fixed size, a chart fills the place it is given.
         spec = self.chart.to_dict(validate=False, context={"top_level": False})
-        return spec | _COMPACT | {"datasets": dict(self.tables)}
+        tables = {name: _drawable_table(table) for name, table in self.tables.items()}
+        return spec | _COMPACT | {"datasets": tables}
 
 
-def log_axis(title: str) -> alt.Axis:
-    """Ticks at 1, 2 and 5 of each decade, in place of a thicket of grid lines."""
-    ticks = [float(f"{digit}e{power}") for power in range(-12, 13) for digit in (1, 2, 5)]
-    return alt.Axis(title=title, values=ticks, format=".1~g", labelOverlap="greedy", minExtent=36)
+def drawable(text: str) -> str:
+    """For a user's text that goes into a chart's description. Its tables are seen to already."""
+    return _RENAMED.get(text, text)
+
+
+def _drawable_table(table: pd.DataFrame) -> pd.DataFrame:
+    texts = table.select_dtypes(exclude=["number", "bool"])
+    clashing = [name for name, column in texts.items() if column.isin(_RENAMED).any()]
+    return table.assign(**{name: table[name].replace(_RENAMED) for name in clashing})

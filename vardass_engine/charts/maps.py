@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from vardass_engine.charts.colours import ARMS, CATEGORIES, DOMAINS, GREY, apart_from_neighbours
-from vardass_engine.charts.figure import TABLE, Figure
+from vardass_engine.charts.figure import TABLE, Figure, drawable
 from vardass_engine.data.domain import class_order
 from vardass_engine.projection.neighbours import nearest
 
@@ -31,12 +31,12 @@ class Colouring:
     def encoding(self) -> alt.Color:
         if self.numeric:
             scale = alt.Scale(scheme=alt.SchemeParams("viridis", extent=[0.1, 0.95]))
-            return alt.Color("colour:Q", scale=scale, legend=alt.Legend(title=self.title))
+            return alt.Color("colour:Q", scale=scale, legend=alt.Legend(title=drawable(self.title)))
         if not self.names:
             return alt.Color("colour:N", scale=None)
         colours = [_FIXED.get(n, CATEGORIES[i]) for i, n in enumerate(self.names)]
-        scale = alt.Scale(domain=list(self.names), range=colours)
-        legend = alt.Legend(title=self.title, symbolOpacity=1, labelLimit=110)
+        scale = alt.Scale(domain=list(map(drawable, self.names)), range=colours)
+        legend = alt.Legend(title=drawable(self.title), symbolOpacity=1, labelLimit=110)
         return alt.Color("colour:N", scale=scale, legend=legend)
 
 

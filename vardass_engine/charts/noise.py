@@ -7,8 +7,9 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from vardass_engine.charts import axes
 from vardass_engine.charts.colours import ARMS, GREY, arm_colour
-from vardass_engine.charts.figure import TABLE, Figure, log_axis
+from vardass_engine.charts.figure import TABLE, Figure
 from vardass_engine.sampling import STRATIFIED
 
 BINS = 36
@@ -16,23 +17,13 @@ BINS = 36
 
 def variance_by_size(curves: pd.DataFrame) -> Figure:
     table = curves[curves["variance"] > 0]
-    sizes = alt.Axis(
-        values=sorted(set(curves["batch_size"].tolist())), title="Batch size (rows a domain)"
-    )
-    variances = log_axis("Variance (log scale)")
     chart = (
         alt.Chart(TABLE)
         .mark_line(point=alt.OverlayMarkDef(size=55), strokeWidth=2.2)
         .encode(
-            alt.X(
-                "batch_size:Q",
-                scale=alt.Scale(type="log", base=2, nice=False, padding=12),
-                axis=sizes,
-            ),
-            alt.Y(
-                "variance:Q", scale=alt.Scale(type="log", nice=False, padding=10), axis=variances
-            ),
-            arm_colour(curves["sampler"].unique().tolist(), "sampler", columns=6),
+            axes.doubling("batch_size", "Batch size (rows a domain)", curves["batch_size"]),
+            axes.logarithmic("variance", axes.log_axis("Variance (log scale)")),
+            arm_colour(curves["sampler"].unique().tolist(), "sampler", room=66),
             tooltip=[
                 "sampler:N",
                 alt.Tooltip("batch_size:Q", title="batch size"),
@@ -112,7 +103,7 @@ def gradient_bars(gradients: pd.DataFrame) -> Figure:
     )
     notes = base.mark_text(align="left", dx=5, dy=0, color=GREY).encode(text="note:N")
     return Figure(
-        alt.layer(base.mark_bar().encode(arm_colour(samplers, "sampler", columns=6)), notes),
+        alt.layer(base.mark_bar().encode(arm_colour(samplers, "sampler", room=66)), notes),
         {"table": table},
     )
 
@@ -132,11 +123,7 @@ def staleness_curves(staleness: pd.DataFrame) -> Figure:
                 scale=alt.Scale(type="sqrt"),
                 axis=alt.Axis(values=[0, 10, 25, 50, 100, 200]),
             ),
-            alt.Y(
-                "share:Q",
-                title="Share of uniform's variance",
-                axis=alt.Axis(format="%", tickCount=5),
-            ),
+            axes.percent("share", "Share of uniform's variance"),
             alt.Color("period:N", scale=shades, legend=alt.Legend(orient="top", title=None)),
             tooltip=["period:N", "age:Q", alt.Tooltip("share:Q", format=".0%")],
         )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from vardass_engine.charts.colours import CATEGORIES, GREY, arm_colour
 from vardass_engine.charts.figure import TABLE, Figure
+from vardass_engine.charts.training import complete_steps
 from vardass_engine.runs.folder import Run
 from vardass_engine.runs.summary import arm_table, seed_table
 
@@ -71,7 +72,8 @@ def accuracy_curves(runs: Mapping[str, Run]) -> Figure:
     tables = []
     for name, run in runs.items():
         roles = {run.config.candidate: "judged sampler", run.config.baseline: "baseline"}
-        means = run.metrics().groupby(["arm", "step"])["accuracy"].mean().reset_index()
+        means = complete_steps(run.metrics(), "accuracy").groupby(["arm", "step"]).mean()
+        means = means.reset_index()
         tables.append(means.assign(run=name, role=means["arm"].map(roles)).dropna())
     dashes = alt.Scale(domain=["judged sampler", "baseline"], range=[[1, 0], [4, 3]])
     key = alt.Legend(orient="top", title=None, symbolType="stroke", symbolStrokeColor=GREY)

@@ -58,23 +58,3 @@ def quartiles(table: pd.DataFrame, by: list[str], value: str) -> pd.DataFrame:
     """The median of `value` in each group, between the `low` and the `high` quartile."""
     quantiles = table.groupby(by)[value].quantile([0.25, 0.5, 0.75]).unstack()
     return quantiles.set_axis(["low", value, "high"], axis=1).dropna().reset_index()
-
-
-def doubling(field: str, title: str, values: pd.Series) -> alt.X:
-    """A log axis with a tick at each of the values."""
-    scale = alt.Scale(type="log", base=2, nice=False, padding=12)
-    ticks = sorted(set(values.tolist()))
-    return alt.X(f"{field}:Q", scale=scale, axis=alt.Axis(title=title, values=ticks))
-
-
-def percent(field: str, title: str) -> alt.Y:
-    return alt.Y(f"{field}:Q", axis=alt.Axis(title=title, format=".0%", tickCount=6))
-
-
-def logarithmic(field: str, axis: alt.Axis) -> alt.Y:
-    return alt.Y(f"{field}:Q", scale=alt.Scale(type="log", nice=False, padding=10), axis=axis)
-
-
-def decades(title: str, number_format: str) -> alt.Axis:
-    """For a log scale so long that a tick at each power of ten is enough."""
-    return alt.Axis(title=title, values=[10.0**p for p in range(-7, 7)], format=number_format)

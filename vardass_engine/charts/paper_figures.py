@@ -3,9 +3,9 @@
 import altair as alt
 import pandas as pd
 
-from vardass_engine.charts import paper
+from vardass_engine.charts import axes, paper
 from vardass_engine.charts.colours import GREY
-from vardass_engine.charts.figure import Figure, log_axis
+from vardass_engine.charts.figure import Figure
 from vardass_engine.charts.paper import BLUE, GREEN, PINK, PURPLE, UNIFORM, Panel
 from vardass_engine.paper import VARIANT_NAMES, assignment
 from vardass_engine.paper.rebuilds import PERIODS
@@ -37,7 +37,7 @@ def figure_3_panels(result: Result) -> list[Panel]:
             paper.lines(
                 quality,
                 few.axis(title="Rows", values=list(assignment.SOLVED_SIZES)),
-                paper.percent("excess", "Objective above the optimum"),
+                axes.percent("excess", "Objective above the optimum"),
                 colour,
             ),
         ),
@@ -46,8 +46,8 @@ def figure_3_panels(result: Result) -> list[Panel]:
             "Timed on this computer. Median and quartiles.",
             paper.lines(
                 times,
-                many.axis(paper.decades("Rows (log scale)", ",d")),
-                paper.logarithmic("seconds", paper.decades("Seconds (log scale)", "~g")),
+                many.axis(axes.decades("Rows (log scale)", ",d")),
+                axes.logarithmic("seconds", axes.decades("Seconds (log scale)", "~g")),
                 colour,
             ),
         ),
@@ -59,7 +59,7 @@ def figure_4_panels(result: Result) -> list[Panel]:
     colours = dict(zip(VARIANT_NAMES.values(), (BLUE, GREEN, PINK, GREY), strict=True))
     return _variance_panels(
         pd.concat([table[table["method"] != BUILT], table[table["method"] == BUILT]]),  # on top
-        paper.doubling("batch_size", "Batch size (rows a domain)", table["batch_size"]),
+        axes.doubling("batch_size", "Batch size (rows a domain)", table["batch_size"]),
         paper.coloured("method", {BASELINE: UNIFORM} | colours, columns=3),
         points=True,
     )
@@ -78,8 +78,8 @@ def figure_5_panels(result: Result) -> list[Panel]:
 def _variance_panels(
     table: pd.DataFrame, x: alt.X, colour: alt.Color, *, points: bool
 ) -> list[Panel]:
-    variance = paper.logarithmic("variance", log_axis("Variance (log scale)"))
-    share = paper.percent("share_of_uniform", "Share of uniform's variance")
+    variance = axes.logarithmic("variance", axes.log_axis("Variance (log scale)"))
+    share = axes.percent("share_of_uniform", "Share of uniform's variance")
     return [
         Panel(
             "Variance of the mean embedding",

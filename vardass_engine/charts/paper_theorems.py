@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from vardass_engine.charts import paper
+from vardass_engine.charts import axes, paper
 from vardass_engine.charts.colours import GREY
 from vardass_engine.charts.figure import Figure
 from vardass_engine.charts.paper import BLUE, GREEN, ORANGE, PINK, PURPLE, RED, Panel
@@ -19,7 +19,7 @@ def theorem_1_panels(result: Result) -> list[Panel]:
     curves = paper.lines(
         regrets,
         alt.X("shift:Q", axis=alt.Axis(title="Length of the shift m", tickCount=4)),
-        paper.percent("regret", "Regret"),
+        axes.percent("regret", "Regret"),
         paper.coloured("cloud", colours, columns=2),
     )
     examples = [
@@ -45,7 +45,7 @@ def theorem_2_panels(result: Result) -> list[Panel]:
     means = table.groupby("d", as_index=False)[["regret", "random_regret"]].mean()
     choices = {"surrogate's choice": BLUE, "a random partition": GREY}
     regrets = means.set_axis(["d", *choices], axis=1).melt("d", None, "choice", "regret")
-    features = paper.doubling("d", "Features d", table["d"])
+    features = axes.doubling("d", "Features d", table["d"])
     correlation = alt.Y("rank_correlation:Q", title="Spearman's ρ", scale=alt.Scale(domain=[0, 1]))
     correlations = paper.quartiles(table, ["d"], "rank_correlation").assign(of="surrogate")
     return [
@@ -61,7 +61,7 @@ def theorem_2_panels(result: Result) -> list[Panel]:
             paper.lines(
                 regrets,
                 features,
-                paper.percent("regret", "Regret"),
+                axes.percent("regret", "Regret"),
                 paper.coloured("choice", choices),
             ),
         ),
@@ -82,8 +82,8 @@ def theorem_3_panels(result: Result) -> list[Panel]:
     gaps = paper.quartiles(result.tables["surrogate"], ["k"], "share_of_surrogate")
     curve = paper.lines(
         gaps.assign(of="truth"),
-        paper.doubling("k", "Strata k", gaps["k"]),
-        paper.percent("share_of_surrogate", "True variance ÷ (γ² × the surrogate's)"),
+        axes.doubling("k", "Strata k", gaps["k"]),
+        axes.percent("share_of_surrogate", "True variance ÷ (γ² × the surrogate's)"),
         paper.coloured("of", {"truth": BLUE}).legend(None),
     )
     caption = "Its extra terms fade as strata multiply. Median and quartiles of random strata."
@@ -118,11 +118,11 @@ def _bounds(missed: pd.DataFrame) -> Figure:
     names = "d = " + missed["d"].astype(str)
     colours = dict(zip(names.unique(), (BLUE, GREEN, ORANGE, PINK), strict=False))
     scale = alt.Scale(type="log", nice=False, padding=10)
-    x = alt.X("bound:Q", scale=scale, axis=paper.decades("Bound K (l − 1) (log scale)", ",.1~%"))
+    x = alt.X("bound:Q", scale=scale, axis=axes.decades("Bound K (l − 1) (log scale)", ",.1~%"))
     dots = alt.Chart().mark_circle(size=45, opacity=0.8)
     dots = dots.encode(
         x,
-        paper.logarithmic("regret", paper.decades("Regret (log scale)", ",.1~%")),
+        axes.logarithmic("regret", axes.decades("Regret (log scale)", ",.1~%")),
         paper.coloured("features", colours),
         tooltip=["rank:Q", *(alt.Tooltip(f"{n}:Q", format=",.1%") for n in ("regret", "bound"))],
     )

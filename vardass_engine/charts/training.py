@@ -5,8 +5,9 @@ from functools import lru_cache
 import altair as alt
 import pandas as pd
 
+from vardass_engine.charts import axes
 from vardass_engine.charts.colours import GREY, arm_colour
-from vardass_engine.charts.figure import TABLE, Figure, log_axis
+from vardass_engine.charts.figure import TABLE, Figure
 from vardass_engine.training.config import Config
 
 _AXES = {
@@ -28,8 +29,14 @@ def curve_headings(config: Config) -> dict[str, tuple[str, str]]:
     }
 
 
+def complete_steps(metrics: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """An arm's line ends where a seed diverges, since the survivors' mean would flatter it."""
+    values = metrics[["arm", "step", metric]]
+    return values[values[metric].notna().groupby([values["arm"], values["step"]]).transform("all")]
+
+
 def curve(metrics: pd.DataFrame, metric: str, arms: tuple[str, ...], steps: int) -> Figure:
-    values = metrics[["arm", "step", metric]].dropna()
+    values = complete_steps(metrics, metric)
     if metric == "discrepancy":
         values = values[values[metric] > 0]
     if values["step"].nunique() < 2:  # no line yet, and a scale with no extent
@@ -49,7 +56,7 @@ def _chart(metric: str, arms: tuple[str, ...], steps: int) -> alt.TopLevelMixin:
     )
     axis = alt.Axis(format=number_format, title=title, tickCount=6, minExtent=36)
     if metric == "discrepancy":
-        axis = log_axis(title)
+        axis = axes.log_axis(title)
     exact = ".1%" if metric == "accuracy" else ".3~g"
     base = alt.Chart(TABLE).encode(
         alt.X("step:Q", title="Training step", scale=alt.Scale(domain=[0, steps], nice=False)),

@@ -69,6 +69,12 @@ def _of_data(run: Run) -> Caveats:
 
 
 def _of_verdict(run: Run, verdict: Verdict) -> Caveats:
+    if verdict.diverged:
+        yield (
+            "Diverged",
+            f"Some models of {listing([own.arm for own in verdict.diverged])} stopped being "
+            "finite. Such an arm has no accuracy, and its curves end there.",
+        )
     if not verdict.test_rows:
         yield "No labels", "Accuracy is unknown. Less variance or discrepancy need not mean more."
     elif verdict.test_rows < FEW_ROWS:
@@ -122,7 +128,7 @@ def _frozen_backbone(run: Run) -> str | None:
         return None
     if dataset := dataset_of(run):
         return dataset.frozen_backbone
-    if not run.checkpoints():
+    if not run.has_model() or run.config.candidate not in run.sound_arms:
         return None
     from vardass_engine.training.model_file import load_model
 

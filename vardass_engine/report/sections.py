@@ -13,10 +13,11 @@ from vardass_engine.training.verdict import Verdict
 
 def sections(run: Run) -> list[Section]:
     dataset, verdict = dataset_of(run), run.verdict
+    has_map = run.has_model() and run.config.candidate in run.sound_arms
     return [
         *([_outcome(run, verdict)] if verdict else []),
         _training(run),
-        *([strata_section(run, dataset)] if dataset and run.checkpoints() else []),
+        *([strata_section(run, dataset)] if dataset and has_map else []),
         _classes(run),
     ]
 
@@ -38,7 +39,8 @@ def _outcome(run: Run, verdict: Verdict) -> Section:
         "Each arm is one way to train. For each seed the arms share their starting weights and "
         "steps. Source-only does not adapt, and uniform draws its batches at random."
     )
-    return Section("Arms", words, (accuracy, overhead) if verdict.test_rows else (overhead,))
+    is_scored = verdict.test_rows and run.sound_arms
+    return Section("Arms", words, (accuracy, overhead) if is_scored else (overhead,))
 
 
 def _training(run: Run) -> Section:

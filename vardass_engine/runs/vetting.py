@@ -26,7 +26,7 @@ def vet(run: Run, datasets: Path) -> Dataset | None:
     """
     _vet_run(run)
     dataset = _vet_dataset(run, datasets) or dataset_of(run)
-    if dataset and run.verdict and run.verdict.test_rows:
+    if dataset and run.verdict and run.verdict.test_rows and run.sound_arms:
         Confusion.count(run, dataset)
     return dataset
 
@@ -36,7 +36,8 @@ def _vet_run(run: Run) -> None:
     texts = (run.data_hash, run.data_name, config.device, status.device or "", status.error or "")
     _require(
         all(isinstance(text, str) for text in texts)
-        and re.fullmatch("[0-9a-f]+", run.data_hash)
+        # These enter the report's command, which no quoting makes safe for every shell.
+        and re.fullmatch(r"[\w:]+", f"{run.data_hash}{config.device}{status.device}", re.ASCII)
         and run.created.tzinfo is not None
         and len(run.title) <= TITLE_LENGTH
         and bool(run.label),
@@ -110,18 +111,20 @@ def _vet_result(run: Run) -> None:
         and all(values.dtype.kind == "i" and values.min() >= 0 for values in (rows, classes)),
         "predictions",
     )
-    _require(bool(run.checkpoints()), "models")
+    _require(run.has_model() or config.candidate not in run.sound_arms, "models")
     if (run.folder / SAVED).exists():
         confusion = Confusion.read(run.folder / SAVED)
         shares = confusion.accuracy.to_numpy()
-        _require(confusion.arms == config.arms and (abs(shares - 0.5) <= 0.5).all(), "classes")
+        _require(confusion.arms == run.sound_arms and (abs(shares - 0.5) <= 0.5).all(), "classes")
 
 
 def _vet_models(run: Run) -> None:
     from vardass_engine.training.model_file import load_model
 
+    diverged = set(run.config.arms) - set(run.sound_arms)
     for file in run.folder.rglob("*.safetensors"):
-        load_model(file)
+        if file.parents[1].name not in diverged:  # its weights may rightly be NaN
+            load_model(file)
 
 
 def _require(sound: object, part: str) -> None:
