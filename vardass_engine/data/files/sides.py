@@ -24,11 +24,7 @@ def arrange(
             if len(found := _domains(parts)) > 1 and not getattr(options, f"{side}_domains")
         ]
         source = _pool(sources, _chosen(sources, options, "source_domains"))
-        target = _pool(targets, _chosen(targets, options, "target_domains"))
-        if source.name == target.name:
-            source = replace(source, name=f"{source.name} (source)")
-            target = replace(target, name=f"{target.name} (target)")
-        return source, target, notes
+        return source, _pool(targets, _chosen(targets, options, "target_domains")), notes
     found = _domains(sources)
     source_names, target_names = _choose(sources, found, options)
     if not source_names:

@@ -9,10 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from vardass_engine import limits
+from vardass_engine.data.files.names import counted
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.readers.sparse import dense
 from vardass_engine.data.files.readers.text import count_lines, open_text
 from vardass_engine.data.files.table import Matrix, Table, as_column
+from vardass_engine.errors import InputError
 
 _ROW = re.compile(r"\s*[-+\d.e]+\s+(qid:\d+\s+)?(\d+:[-+\d.eE]+(\s+|$))+(#.*)?$")
 _PROBED_CHARACTERS = 2**16
@@ -51,13 +53,16 @@ def share_width(tables: list[Table], expected: Sequence[str] | int | None = None
     from_zero = _name(0) in names[:1] or any(matrix.values[:, 0].any() for matrix in matrices)
     start = int(not from_zero)
     used = max(matrix.values.shape[1] for matrix in matrices) - start
-    width = max(used, expected if isinstance(expected, int) else len(names))
+    width = (expected if isinstance(expected, int) else len(names)) or used
     is_named = from_zero and (not names or names[0] == _name(0))
     own_names = tuple(map(_name, range(width))) if is_named else None
 
     def resized(table: Table, matrix: Matrix) -> Table:
         limits.require_table(table.file, len(table), width)
         values = matrix.values[:, start:]
+        if values.shape[1] > width:
+            found = counted(values.shape[1], "feature")
+            raise InputError(f"{table.file} has {found}, not the {width:,} expected.")
         if lacking := width - values.shape[1]:
             values = np.pad(values, ((0, 0), (0, lacking)))
         table = replace(table, matrix=replace(matrix, values=values, column_names=own_names))
