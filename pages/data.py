@@ -5,11 +5,12 @@ import streamlit as st
 from pages.widgets import workspace
 from pages.widgets.builtin_data import choose_builtin
 from pages.widgets.fields import setting_widget
-from pages.widgets.own_data import load_own, paths_are_offered
+from pages.widgets.own_data import load_own
 from pages.widgets.own_model import load_own_model
 from pages.widgets.preview import preview
 from pages.widgets.text import lead
 from vardass_engine.errors import InputError
+from vardass_engine.paths import is_owner
 from vardass_engine.training.config import Config
 from vardass_engine.training.requirements import target_to_adapt_to
 
@@ -34,7 +35,7 @@ with showing:
         st.page_link("pages/train.py", label="Compare samplers", icon=":material/model_training:")
 
 with choosing:
-    origins = ["Built-in", "Upload", *(["Local path"] if paths_are_offered() else [])]
+    origins = ["Built-in", "Upload", *(["Local path"] if is_owner() else [])]
     origin = st.segmented_control(
         "Data from",
         origins,

@@ -14,24 +14,20 @@ from vardass_engine.data.files.options import NONE, ReadOptions
 from vardass_engine.data.images.options import ImageOptions
 from vardass_engine.data.store import save_dataset
 from vardass_engine.errors import ChoiceNeededError, InputError
-from vardass_engine.paths import ASSETS
+from vardass_engine.guests import BACKBONES
+from vardass_engine.paths import ASSETS, is_owner
 from vardass_engine.settings import title, value_type
 
 _ACCEPTED = (
     "Feature tables and arrays (CSV, Excel, Parquet, NPZ, MATLAB, HDF5, AnnData and more), or a "
     "zip of images. Several files are pooled, and one file may hold both domains."
 )
-_BACKBONES = ("resnet18", "resnet50", "convnext_tiny", "vit_small_patch16_224", "pixels")
+_BACKBONES = (*BACKBONES, "pixels")
 _READ_FIELDS = {field.name: field for field in fields(ReadOptions)}
 
 
-def paths_are_offered() -> bool:
-    """Only where the visitor can be nobody but this computer's user."""
-    return st.get_option("server.address") in ("127.0.0.1", "localhost", "::1")
-
-
 def load_own(*, by_path: bool) -> None:
-    ask = _paths if by_path else upload
+    ask = _paths if by_path and is_owner() else upload
     files = {
         "source": ask("Source", "source", help=_ACCEPTED),
         "target": ask("Target (labels are optional)", "target", help=_ACCEPTED),

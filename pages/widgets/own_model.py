@@ -7,6 +7,7 @@ from pages.widgets.exports import prediction_download
 from pages.widgets.text import aside, refusal
 from pages.widgets.uploads import upload
 from vardass_engine.errors import InputError
+from vardass_engine.guests import require_room
 from vardass_engine.paths import home
 from vardass_engine.storage import file_fingerprint
 
@@ -20,8 +21,9 @@ def load_own_model() -> None:
         key = file_fingerprint(files[0]) if files else ""
         try:
             for file in files:
+                require_room(file.stat().st_size)
                 save_model(load_model(file), home("models") / f"{key}.safetensors")
-        except InputError as error:
+        except (InputError, OSError) as error:
             refusal(error)
             return
         st.session_state["model.taken"] = files

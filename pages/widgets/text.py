@@ -1,11 +1,13 @@
 """Sentences on a page. They are escaped HTML, because Markdown would act on a user's text."""
 
+from contextlib import suppress
 from html import escape
 
 import streamlit as st
 
 from pages.widgets.glossary import explained
-from vardass_engine.errors import InputError
+from vardass_engine.errors import plain_message
+from vardass_engine.paths import LostScopeError, is_owner, without_paths
 
 
 def lead(finding: str, *details: str) -> None:
@@ -26,14 +28,23 @@ def notice(title: str, *details: str) -> None:
 
 
 def refusal(message: object) -> None:
-    st.html(f'<div class="notice error" role="alert">{escape(str(message))}</div>')
+    _alert(without_paths(str(message)))
 
 
 def show_refusal(error: Exception) -> bool:
-    """Show an InputError as its message, and leave any other to Streamlit."""
-    if isinstance(error, InputError):
-        refusal(error)
-    return isinstance(error, InputError)
+    """Show an error as its plain message. If it has none, only the owner gets the traceback."""
+    with suppress(LostScopeError):
+        if message := plain_message(error):
+            refusal(message)
+            return True
+        if is_owner():
+            return False
+    _alert("Something went wrong on the server. Its owner can find the details in its log.")
+    return True
+
+
+def _alert(text: str) -> None:
+    st.html(f'<div class="notice error" role="alert">{escape(text)}</div>')
 
 
 def _paragraph(style: str, *sentences: str) -> str:

@@ -5,7 +5,6 @@ from html import escape
 from io import BytesIO
 from typing import TYPE_CHECKING
 
-import streamlit as st
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -48,5 +47,5 @@ def _serve(request: Request) -> Response:
     return Response(status_code=404)
 
 
-_BASE = "/".join(["", *filter(None, st.get_option("server.baseUrlPath").split("/"))])
-ROUTE = Route(_BASE + "/thumbnails/{data_hash}/{row:int}", _serve)
+# Under any base path: asking Streamlit for it now would settle its options before ours are found.
+ROUTE = Route("/{base:path}thumbnails/{data_hash}/{row:int}", _serve)

@@ -9,9 +9,9 @@ import streamlit as st
 
 from vardass_engine.data.builtin import DEMO, DIGIT_PAIRS, MOONS, digits, shifted_moons
 from vardass_engine.data.domain import Dataset
-from vardass_engine.data.store import open_dataset, save_dataset
+from vardass_engine.data.store import is_stored, open_dataset, save_dataset
 from vardass_engine.errors import InputError
-from vardass_engine.paths import home
+from vardass_engine.paths import home, scope
 from vardass_engine.training.config import Config
 
 _MOONS = re.compile(MOONS + r"_(\d{1,3}(?:\.\d+)?)" * 3)
@@ -26,7 +26,9 @@ class Workspace:
 
     @property
     def data_hash(self) -> str:
-        return _stored(self.data)
+        """Caches are shared by content, so only one who holds the data may get its hash."""
+        key = _known_hash(self.data)
+        return key if is_stored(key) else _store(self.data)
 
     @property
     def dataset(self) -> Dataset:
@@ -59,19 +61,28 @@ def change(**changes: str) -> None:
     st.session_state["workspace"] = replace(current(), **changes)
 
 
-@st.cache_resource(max_entries=8, show_spinner=False)
 def stored_dataset(data_hash: str) -> Dataset:
+    """The visitor's own copy. Whoever has none gets the refusal, and never a cached one."""
+    return _opened(data_hash, scope()) if is_stored(data_hash) else open_dataset(data_hash)
+
+
+@st.cache_resource(max_entries=32, show_spinner=False)
+def _opened(data_hash: str, whose: str) -> Dataset:
     return open_dataset(data_hash)
 
 
-@st.cache_resource(max_entries=64, show_spinner=False)
-def _stored(data: str) -> str:
+def _store(data: str) -> str:
+    """Built-in data is stored on first use. Any other must be there."""
     if data in DIGIT_PAIRS:
         return save_dataset(digits(data))
     if moons := Workspace(data).moons:
         rotation, shift, noise = moons
         return save_dataset(shifted_moons(rotation, shift, noise))
+    open_dataset(data)
     return data
+
+
+_known_hash = st.cache_resource(max_entries=64, show_spinner=False)(_store)
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)

@@ -1,10 +1,13 @@
 import os
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from driver import FLAGS, App, find_chromium, serving
 from playwright.sync_api import sync_playwright
+
+LOCAL = re.compile(r"http://(127\.0\.0\.1|demo\.localhost):|blob:")
 
 
 @pytest.fixture(scope="package")
@@ -25,14 +28,27 @@ def server(browser, tmp_path_factory):
 
 @pytest.fixture
 def visit(browser):
-    """Opens a new visitor's window on an address, and checks that it fetches nothing elsewhere."""
-    context, requests = browser.new_context(viewport={"width": 1440, "height": 900}), []
-    context.on("request", lambda request: requests.append(request.url))
-    yield lambda address: App(context.new_page(), address)
-    tracebacks = [page.get_by_test_id("stException").all_inner_texts() for page in context.pages]
-    context.close()
+    """Opens a tab of the owner's, or a new guest's browser. Neither may fetch from elsewhere."""
+    requests = []
+
+    def new_context():
+        context = browser.new_context(viewport={"width": 1440, "height": 900})
+        context.on("request", lambda request: requests.append(request.url))
+        return context
+
+    def open_window(address, guest=False):
+        if guest:
+            contexts.append(new_context())
+        return App(contexts[-1 if guest else 0].new_page(), address, guest=guest)
+
+    contexts = [new_context()]
+    yield open_window
+    pages = [page for context in contexts for page in context.pages]
+    tracebacks = [page.get_by_test_id("stException").all_inner_texts() for page in pages]
+    for context in contexts:
+        context.close()
     assert not any(tracebacks)
-    assert [url for url in requests if not url.startswith(("http://127.0.0.1", "blob:"))] == []
+    assert [url for url in requests if not LOCAL.match(url)] == []
 
 
 @pytest.fixture

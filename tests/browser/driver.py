@@ -7,7 +7,8 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from io import BytesIO
 from pathlib import Path
 
@@ -33,34 +34,56 @@ def find_chromium(playwright):
     return next((path for path in found if path and Path(path).exists()), None)
 
 
-@contextmanager
-def serving(home, script=None):
-    """The app, or else a Streamlit script."""
+class Address(str):
+    """A server's address, with the token that proves its owner."""
+
+    token = ""
+
+
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "vardass_engine", "app", "--no-browser", f"--port={port}"]
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(home, script=None, *, port=None, flags=()):
+    """The app, or else a Streamlit script."""
+    port = port or free_port()
+    command = ["vardass_engine", "app", "--no-browser", f"--port={port}"]
     if script:
-        options = ["--server.headless=true", f"--server.port={port}"]
-        command = [sys.executable, "-m", "streamlit", "run", str(script), *options]
+        command = ["streamlit", "run", script, "--server.headless=true", f"--server.port={port}"]
+    with running([*command, *flags], home, port):
+        address, token = Address(f"http://127.0.0.1:{port}"), Path(home, "token")
+        address.token = token.read_text() if token.exists() else ""
+        yield address
+
+
+@contextmanager
+def running(module_and_arguments, home, port, stdout=subprocess.DEVNULL):
+    command = [sys.executable, "-m", *module_and_arguments]
     environment = os.environ | {"VARDASS_HOME": str(home)}
-    server = subprocess.Popen(command, cwd=home, env=environment, stdout=subprocess.DEVNULL)
+    server = subprocess.Popen(command, cwd=home, env=environment, stdout=stdout)
     try:
         while server.poll() is None:
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    break
+            # An answer, since the port is open before the app is ready.
+            with suppress(OSError), closing(HTTPConnection("127.0.0.1", port)) as probe:
+                probe.request("GET", "/_stcore/health")
+                probe.getresponse()
+                break
             time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
+        yield server
     finally:
         server.kill()
         server.wait()
 
 
 class App:
-    def __init__(self, page, address):
+    def __init__(self, page, address, *, guest=False):
         self.page, self.address = page, address
         page.set_default_timeout(PATIENCE // 6)
+        if not guest and (token := getattr(address, "token", "")):
+            page.request.get(f"{address}/?token={token}")
 
     def open(self, path="data"):
         self.page.goto(f"{self.address}/{path}")
