@@ -96,6 +96,8 @@ class Dataset:
 
     @property
     def name(self) -> str:
+        if self.target is not None and self.source.name == self.target.name:
+            return f"{self.source.name} (source) → {self.target.name} (target)"
         return " → ".join(domain.name for domain in self.domains.values())
 
 
