@@ -12,7 +12,7 @@ from pages.widgets.loss import BY_KEY
 from vardass_engine.exploring.view import View
 from vardass_engine.projection.maps import request_umap
 from vardass_engine.projection.plane import as_plane, framed, pca, turned_towards
-from vardass_engine.projection.settings import UmapSettings
+from vardass_engine.projection.settings import MOST_NEIGHBOURS, UmapSettings
 from vardass_engine.worker import WorkerError
 
 POLL_SECONDS = 0.7
@@ -37,7 +37,9 @@ def map_settings() -> UmapSettings | None:
         )
         ask = partial(setting_widget, UmapSettings, disabled=kind == "PCA")
         settings = UmapSettings(
-            ask("neighbours", max_value=200), ask("min_distance", max_value=1.0), ask("metric")
+            ask("neighbours", max_value=MOST_NEIGHBOURS),
+            ask("min_distance", max_value=1.0),
+            ask("metric"),
         )
     return settings if kind == "UMAP" else None
 
