@@ -58,8 +58,9 @@ def recommend(
     reasons = [curves.sentence(sampler, size)]
     if curves.variance[BASELINE][curves.sizes.index(size)] > 0:
         share = f"A {sampler} batch has {_share(gain)} of a uniform batch's variance"
-        if (best := curves.best(size)) != sampler:
-            share += f", and {best} gets that to {_share(curves.gain(best, size))}"
+        best = curves.best(size)
+        if size > 1 and (least := _share(curves.gain(best, size))) != _share(gain):
+            share += f", and {best} gets that to {least}"
         reasons.append(f"{share}.")
     if gradients is not None:
         gradient_gain, reason = _gradient_gain(gradients, sampler)

@@ -15,6 +15,7 @@ from vardass_engine.randomness import stream
 from vardass_engine.sampling import DIAGNOSED
 from vardass_engine.tensors import Array
 from vardass_engine.variance.domains import Domains
+from vardass_engine.variance.measured import ROUNDING
 from vardass_engine.variance.reference import Reference
 from vardass_engine.variance.survey import Survey
 
@@ -137,8 +138,8 @@ class _Network:
     def discrepancy_gradient(self, batch: list[WeightedRows]) -> Tensor:
         # The loss couples all rows, but the chain rule from its gradient in the features does not.
         rows, weights = zip(*batch, strict=True)
-        features = [x[r].requires_grad_() for x, r in zip(self.domains.features, rows, strict=True)]
-        slopes = torch.autograd.grad(self.domains.discrepancy(*features, *weights), features)
+        features = [x[own] for x, own in zip(self.domains.features, rows, strict=True)]
+        slopes = self._slopes(features, weights)
         return self._gradient_of_sum(
             (self.embed(inputs[block]) * slope).sum()
             for inputs, *side in zip(self.inputs, rows, slopes, strict=True)
@@ -151,6 +152,15 @@ class _Network:
             (self._task_losses(rows) * weights).sum()
             for rows, weights in _blocks(self.inputs[0], *batch)
         )
+
+    def _slopes(self, features: list[Tensor], weights: Sequence[Tensor]) -> list[Tensor]:
+        """In float64, since the slopes of two well-aligned domains nearly cancel."""
+        precise = [x.double().requires_grad_() for x in features]
+        loss = self.domains.discrepancy(*precise, *weights)
+        # Equal domains leave rounding noise, whose ratios would pass for errors.
+        scale = self.domains.surveys[0].kernel.diagonal(features[0]).mean().double()
+        apart = loss > ROUNDING * (scale + ROUNDING * precise[0].square().mean())
+        return [slope.to(features[0]) * apart for slope in torch.autograd.grad(loss, precise)]
 
     def _task_losses(self, rows: Tensor) -> Tensor:
         logits = self.classify(self.embed(self.inputs[0][rows]))
