@@ -36,6 +36,8 @@ VIEWS = {
     "projection": ("UMAP", "PCA"),
     "features": ("inputs", "brief", "uploaded"),
     "over": tuple(SWEPT),
+    "start": ("new", "uploaded"),
+    "colour": ("stratum", "label", "domain", "weight", "prediction", "prediction error"),
 }
 CHECKPOINT = ("arm", "seed", "step")  # where the features are a run's
 
@@ -61,8 +63,11 @@ def restore(name: str, text: str) -> None:
             _take_its_data(_stored_run(text))
         st.session_state[name] = text
     else:
-        if name == "features" and text not in VIEWS[name]:
-            _stored_run(text, workspace.current().data_hash)
+        space = workspace.current()
+        if name in ("features", "start") and text not in VIEWS[name]:
+            _stored_run(text, space.data_hash)
+        elif name == "colour":
+            require_known(name, text, dict.fromkeys([*VIEWS[name], *_metadata_names(space)]))
         else:
             require_known(name, text, VIEWS[name])
         st.session_state[name] = text
@@ -100,6 +105,13 @@ def _checked(space: Workspace) -> Workspace:
     if space.model and space.model_file is None:
         raise InputError("That model is not stored here. Upload it again.")
     return space
+
+
+def _metadata_names(space: Workspace) -> list[str]:
+    from vardass_engine.data.rows import metadata_name
+
+    domains = space.dataset.domains.values()
+    return [metadata_name(column) for domain in domains for column in domain.metadata]
 
 
 def _stored_run(name: str, data_hash: str | None = None) -> Run:

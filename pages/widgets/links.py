@@ -25,6 +25,7 @@ def follow() -> None:
     if "workspace" in state:
         # Said twice, since a page switch loses the value of a widget that was drawn only once.
         state.update({key: state[key] for key in state.pop("link.keys", ()) if key in state})
+        _drop_lost_data()
         return
     state["workspace"], problems = workspace.Workspace(), []
     earlier = set(state)
@@ -50,6 +51,15 @@ def keep_in_step() -> None:
         del st.query_params[parameter]
     if texts.items() - st.query_params.to_dict().items():
         st.query_params.update(texts)
+
+
+def _drop_lost_data() -> None:
+    """If it is deleted or damaged, the Data page must still open, to load it again."""
+    try:
+        _ = workspace.current().data_hash
+    except InputError as error:
+        refusal(error)
+        workspace.change(data=SPACE["data"])
 
 
 def _values_and_defaults() -> dict[str, tuple[Any, Any]]:

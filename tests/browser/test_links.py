@@ -57,6 +57,9 @@ def test_each_bad_value_is_named_and_the_good_ones_are_kept(app):
         "network": "backbone",
         "features": "![x](pic.png)",
         "step": "3",
+        "neighbours": "201",
+        "start": "../elsewhere",
+        "colour": "site",
     }
     app.open(f"train?{urlencode(bad)}&batch_size=9")
     for name in bad:
@@ -85,6 +88,23 @@ def test_a_link_names_only_stored_runs_and_brings_their_data(visit, home, two_ru
         checkpoint = f"features={older.name}&arm=uniform&step=4&projection=PCA"
         app.open(f"strata?data={older.data_hash}&{checkpoint}")
         app.sees("the uniform arm's features at step 4")
+        app.select("Colour by", "domain")
+        app.go("Train")
+        app.click("More")
+        app.select("Start from", older.label)
+        assert linked(app).items() >= {"colour": "domain", "start": older.name}.items()
+        app.page.reload()
+        app.click("More")
+        expect(field(app, "Start from")).to_have_value(f"{older.label}, stratified arm")
+        app.dismiss()
+        app.go("Strata")
+        expect(field(app, "Colour by")).to_have_value("domain")
+
+        for file in (home / "datasets" / older.data_hash).glob("*.json"):
+            file.unlink()
+        app.go("Data")
+        app.sees("Load its files again")
+        app.sees("Target: UCI digits")
 
 
 def test_a_sweeps_values_and_the_labs_samplers_travel_too(app, visit, server):
