@@ -4,7 +4,7 @@ from pathlib import Path
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from vardass_engine import limits
@@ -25,7 +25,9 @@ def read_weights(path: Path) -> tuple[Weights, dict[str, str]]:
     try:
         if path.suffix.lower() == ".safetensors":
             with safe_open(path, "pt") as file:
-                return load_file(path), file.metadata() or {}
+                # Copies, because Windows cannot move or delete a file that is still mapped.
+                tensors = {name: values.clone() for name, values in load_file(path).items()}
+                return tensors, file.metadata() or {}
         saved = load_torch_file(path)
         saved = next((saved[key] for key in _WRAPPERS if key in saved), saved)
         # DataParallel and torch.compile each put a prefix on every name.
@@ -46,7 +48,7 @@ def write_weights(path: Path, weights: Weights, metadata: dict[str, str] | None 
     # Copies, because safetensors refuses views that share memory.
     own = {k: v.cpu().clone(memory_format=torch.contiguous_format) for k, v in weights.items()}
     with replacing(path) as draft:
-        save_file(own, draft, metadata)
+        draft.write_bytes(save(own, metadata))  # save_file would hide a full disk's OSError
 
 
 def store_backbone_weights(path: Path) -> str:
