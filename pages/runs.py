@@ -29,7 +29,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     report_download(run, disabled=live)
 
 with finding:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         runs_views.state_the_finding(run)
         recovery.offer_to_resume(run)
     if live:

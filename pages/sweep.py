@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.widgets import jobs, recovery, run_view, sweep_view, workspace
+from pages.widgets.device import device_button
 from pages.widgets.run_form import arm_settings, run_settings
 from pages.widgets.sweep_form import swept_setting, typed_values
 from pages.widgets.text import lead, refusal
@@ -30,6 +31,7 @@ with toolbar:
     settings, start = run_settings(space, on_this_data, omit=swept.name)
     with st.popover("Arms"):
         settings |= arm_settings()
+    device_button()
 with first:
     typed = typed_values(swept)
 try:

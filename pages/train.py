@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.widgets import jobs, recovery, run_view, workspace
+from pages.widgets.device import device_button
 from pages.widgets.run_form import arm_settings, run_settings
 from pages.widgets.script import script_button
 from pages.widgets.text import lead, refusal
@@ -19,12 +20,14 @@ run_view.get_ready_to_train(space.dataset)
 stored = stored_runs()
 runs = {run.name: run for run in stored if run.data_hash == space.data_hash}
 live = jobs.followed(runs)
-finding = st.container(horizontal=True, vertical_alignment="center")
+finding = st.container(horizontal=True, vertical_alignment="center", wrap=False)
 toolbar = st.container(horizontal=True, vertical_alignment="bottom")
 with toolbar:
     settings, start = run_settings(space, list(runs.values()))
-with st.container(horizontal=True, gap="medium"):
+with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
     settings |= arm_settings()
+    st.space("stretch")
+    device_button()
 try:
     config, valid = configure(**settings), True
 except InputError as error:

@@ -9,20 +9,23 @@ from pages.widgets.text import aside
 AUTOMATIC = "auto"
 
 
-def device_setting() -> str:
-    """A button that names the device, once that is known, and opens onto the choice."""
-    chosen, known = st.session_state.get("device", AUTOMATIC), _are_known()
-    label = _short(_resolved(chosen)) if known else "Device"
+def chosen_device() -> str:
+    return st.session_state.get("device", AUTOMATIC)
+
+
+def device_button() -> None:
+    """It names the device, once that is known, and opens onto the choice."""
+    known = _are_known()
+    label = _short(_resolved(chosen_device())) if known else "Device"
     menu = st.popover(label, icon=":material/memory:", key="device.menu", on_change="rerun")
-    if known or menu.open:
-        with menu, st.spinner("Looking for devices"):
+    if not (known or menu.open):
+        return
+    with menu:
+        with st.spinner("Looking for devices"):
             names = {AUTOMATIC: f"Automatic: {device_name(_resolved(AUTOMATIC))}"} | _devices()
-            chosen = st.radio(
-                "Train on", names, format_func=names.get, key="device", persist_state="session"
-            )
-            if len(_devices()) == 1:
-                aside("PyTorch finds no CUDA device on this computer.")
-    return chosen
+        st.radio("Train on", names, 0, names.__getitem__, key="device", persist_state="session")
+        if len(_devices()) == 1:
+            aside("PyTorch finds no CUDA device on this computer.")
 
 
 def device_name(device: str) -> str:

@@ -22,7 +22,7 @@ def offer_to_resume(record: Run | Sweep) -> None:
 
 def show_damaged(kind: type[Record]) -> None:
     for record, cause in kind.damaged().items():
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             notice(cause, f"It is left out here. Other {kind.KIND}s are not affected.")
             with st.popover("Delete it", icon=":material/delete:", disabled=not is_ours(record)):
                 key = f"damaged.{record.name}"

@@ -67,7 +67,7 @@ def _redraw() -> None:
 
 
 def _scene(run: Run, arms: list[str]) -> dict[str, Any]:
-    films = [_film(run.folder, arm) for arm in arms]
+    films = [_film(run, arm) for arm in arms]
     if not all(film.checkpoints for film in films):
         raise InputError("The run has no saved model of these arms.")
     (names, numbers), maps = films[0].classes, []
@@ -87,8 +87,13 @@ def _scene(run: Run, arms: list[str]) -> dict[str, Any]:
     return {"maps": maps, "sizes": sizes, "colourings": colourings}
 
 
+def _film(run: Run, arm: str) -> Film:
+    return _kept_film(run.folder, arm, list(run.checkpoints(arm)))
+
+
 @st.cache_resource(max_entries=12, show_spinner=False)
-def _film(folder: Path, arm: str) -> Film:
+def _kept_film(folder: Path, arm: str, steps: list[int]) -> Film:
+    """The steps renew the cache when a run has been resumed."""
     return Film(Run(folder), arm)
 
 
@@ -106,7 +111,7 @@ def _maps(film: Film) -> tuple[np.ndarray, str]:
 
 @st.fragment(run_every=POLL_SECONDS)
 def _await(run: Run, arms: list[str]) -> None:
-    if all(_maps(_film(run.folder, arm))[1] != STAND_IN for arm in arms):
+    if all(_maps(_film(run, arm))[1] != STAND_IN for arm in arms):
         st.rerun()
 
 

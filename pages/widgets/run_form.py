@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets.device import device_setting
+from pages.widgets.device import chosen_device
 from pages.widgets.fields import setting_key, setting_widget
 from pages.widgets.workspace import Workspace
 from vardass_engine.models.architecture import MLP
@@ -24,11 +24,11 @@ def run_settings(
 ) -> tuple[dict[str, Any], Path | None]:
     """All settings but `omit`, and the model to start from. Call it in a horizontal container."""
     settings = {"discrepancy": setting_widget(Config, "discrepancy", width=120)}
+    settings["device"] = chosen_device()
     bar, more = (
         st.container(horizontal=True, width="content"),
         st.popover("More", icon=":material/tune:"),
     )
-    settings["device"] = device_setting()
     with more:
         start = _start(space, runs)
     with bar:

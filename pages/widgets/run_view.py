@@ -105,7 +105,7 @@ def show_curves(run: Run | None, config: Config, dataset: Dataset | None) -> Non
                 size_for(config.arms),
             )
     notes = [_settings_in_words(config)]
-    if run and (device := run.status().device):
+    if run and not run.is_live and (device := run.status().device):
         notes += [f"Trained on {device_name(device)}."]
     if config.seeds > 1:
         notes += [f"Lines are means over {config.seeds} seeds, in a band from lowest to highest."]

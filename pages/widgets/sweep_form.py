@@ -27,6 +27,6 @@ def typed_values(swept: Swept) -> str:
         offered,
         key=key,
         help="Separated by commas or spaces. Each is one comparison.",
-        width=155 if swept.whole else 220,
+        width=155 if swept.whole else 185,
         persist_state="session",
     )

@@ -59,7 +59,7 @@ def state_the_finding(results: Results) -> None:
     else:
         lead(results.headline, *findings.details(results))
     if gaps := findings.gaps(results):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             notice("Some values have no result.", *gaps)
             recovery.offer_to_resume(sweep)
 

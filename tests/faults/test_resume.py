@@ -6,6 +6,7 @@ import os
 import shutil
 from itertools import count
 
+import numpy as np
 import pytest
 
 import vardass_engine as ve
@@ -16,6 +17,7 @@ from vardass_engine.runs.folder import Run, Status, stored_runs
 from vardass_engine.runs.keeping import delete_record
 from vardass_engine.runs.recorder import Recorder
 from vardass_engine.runs.starting import launch
+from vardass_engine.storage import write_array
 from vardass_engine.studies.record import Sweep
 from vardass_engine.studies.resuming import relaunch
 
@@ -117,10 +119,30 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(clusters, home, monkeypatc
         assert outcome(ve.resume(run)) == expected
 
 
+@pytest.mark.parametrize(("size", "more"), [(1500, "--seeds=1"), (10**5, "--hidden=2000")])
+def test_a_write_that_the_system_cuts_short(size, more, tmp_path, capsys):
+    """First of the data, and then of a model. Each library has its own way to fail."""
+    resource = pytest.importorskip("resource")
+    command, limits = ["compare", *FLAGS, more], resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            write_array(tmp_path / "array.npy", np.zeros(size // 8))
+        code = main(command)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (code, "too large" in capsys.readouterr().err) == (1, True)
+    assert all(ve.resume(run).is_finished for run in stored_runs())
+    assert main(command) == 0
+
+
 def test_on_a_full_disk_the_app_refuses_to_start_and_can_still_delete(clusters, home, monkeypatch):
     run = ve.compare(clusters, **QUICK)
     fill_disk(monkeypatch, 0)
     with pytest.raises(ve.InputError, match="No space"):
+        launch(run.data_hash, **QUICK)
+    monkeypatch.setattr("vardass_engine.runs.queueing.LEAST_FREE_BYTES", 10**18)
+    with pytest.raises(ve.InputError, match="The disk is full"):
         launch(run.data_hash, **QUICK)
     delete_record(run)
     assert list((home / "runs").iterdir()) == []

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,13 +21,13 @@ class DamageError(InputError):
     """Its message follows the name of a run or a sweep."""
 
 
-def find_damage(kind: "type[Record]", folder: Path) -> str | None:
+def find_damage(record: "Record") -> str | None:
     """The files are read again only once one of them has changed."""
-    stamp = _stamp(folder)
+    stamp = _stamp(record.folder)
     try:
-        return _check(kind, folder, stamp)
+        return _check(record, stamp)
     except DamageError as error:  # unless it was caught just as it was resumed or deleted
-        return str(error) if stamp == _stamp(folder) else None
+        return str(error) if stamp == _stamp(record.folder) else None
 
 
 @contextmanager
@@ -59,8 +60,8 @@ def open_arrays(file: Path) -> None:
 
 
 @lru_cache(maxsize=4096)
-def _check(kind: "type[Record]", folder: Path, stamp: int) -> None:
-    kind(folder).check()
+def _check(record: "Record", stamp: int) -> None:
+    replace(record).check()  # a copy, which remembers nothing that was read before
 
 
 def _stamp(folder: Path) -> int:

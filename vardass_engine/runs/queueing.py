@@ -1,7 +1,8 @@
 """The app's runs and sweeps: who is let in, and how they share the one worker."""
 
+import shutil
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -12,7 +13,7 @@ from typing import Any, TypeVar
 from vardass_engine.errors import InputError
 from vardass_engine.guests import require_room
 from vardass_engine.line import Job
-from vardass_engine.paths import carried, is_owner, scope
+from vardass_engine.paths import carried, home, is_owner, scope
 from vardass_engine.runs.folder import Run, State
 from vardass_engine.runs.record import Record
 from vardass_engine.worker import Worker
@@ -21,16 +22,17 @@ from vardass_engine.worker import Worker
 MOST_FOR_OWNER, MOST_FOR_GUEST, MOST_IN_ALL = 8, 2, 40
 TURN_SECONDS = 60  # after which a run makes way for another visitor's
 POLL_SECONDS = 0.1
+LEAST_FREE_BYTES = 10**6
 
 _Work = TypeVar("_Work", bound=Record)
 
 trainer_process = Worker("vardass_engine.runs.turn:take_turn")
-_admitted: dict[Record, tuple[str, Hashable]] = {}  # → its visitor, and what was asked for
+_admitted: dict[Record, tuple[str, object]] = {}  # → its visitor, and what was asked for
 _jobs: dict[Path, Job] = {}  # by the run's folder
 _guard = Lock()
 
 
-def admit(request: Hashable, make: Callable[[], _Work], work: Callable[[_Work], None]) -> _Work:
+def admit(request: object, make: Callable[[], _Work], work: Callable[[_Work], None]) -> _Work:
     """Make a record and start `work` on it, unless the visitor's same request is under way.
 
     A full queue is refused before anything is made.
@@ -110,3 +112,5 @@ def _require_a_place() -> None:
     if len(visitors) >= MOST_IN_ALL and not is_owner():
         raise InputError(f"The queue is full, with {len(visitors)} jobs. Try again in a minute.")
     require_room()
+    if shutil.disk_usage(home()).free < LEAST_FREE_BYTES:
+        raise InputError("The disk is full. Make room, as by deleting a run, and try again.")

@@ -108,7 +108,7 @@ class Record:
     @property
     def damage(self) -> str | None:
         """Why it cannot be used, if it cannot."""
-        cause = find_damage(type(self), self.folder)
+        cause = find_damage(self)
         return cause and f"{self.KIND.capitalize()} {self.name} {cause}"
 
     def check(self) -> None:

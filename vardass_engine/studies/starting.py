@@ -1,6 +1,6 @@
 """Starting a sweep, here and now or in the app's worker."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
@@ -80,7 +80,7 @@ def _prepare(
     values: Values,
     start: Start,
     settings: dict[str, Any],
-) -> tuple[Hashable, Callable[[], Sweep]]:
+) -> tuple[object, Callable[[], Sweep]]:
     """What is asked for, and a function that stores it. Any refusal comes before that."""
     target_to_adapt_to(dataset)
     swept, (config, model) = swept_named(over), settle(dataset, settings, start)
