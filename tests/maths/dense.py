@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch.testing import assert_close
 
 from vardass_engine.discrepancy import CORAL, MMD, Discrepancy
 from vardass_engine.discrepancy.presets import preset
@@ -134,6 +135,15 @@ def stratified_variance(gram, labels):
 def uniform_variance(gram, k):
     n = len(gram)
     return pair_costs(gram).mean().item() / 2 / k * max(n - k, 0) / (n - 1)
+
+
+def assert_valid(made, rows, k, steps):
+    assert made.indices.shape == made.weights.shape == (steps, min(k, rows))
+    assert made.indices.dtype == torch.int64
+    assert 0 <= made.indices.min() <= made.indices.max() < rows
+    assert (made.indices.sort(1).values.diff(dim=1) > 0).all()
+    assert (made.weights > 0).all()
+    assert_close(made.weights.sum(1), torch.ones(steps), check_dtype=False)
 
 
 def row_weights(plan, rows):

@@ -39,6 +39,19 @@ def test_blocks_add_up_to_the_whole(loss, monkeypatch):
     )
 
 
+@pytest.mark.parametrize("outlier", [0, 300])
+def test_mmd_without_a_gradient_matches_the_dense_formula(outlier, monkeypatch):
+    """That is summed by compiled code, in float32 blocks."""
+    monkeypatch.setattr("vardass_engine.discrepancy.fused.BLOCK_ROWS", 16)
+    source = torch.stack([dense.clusters(31, 5, m) * (m + 1) for m in range(3)]).float()
+    target = torch.stack([dense.clusters(22, 5, m + 5, shift=0.6) for m in range(3)]).float()
+    source[0, 0] += outlier
+    w, v = dense.random_weights(31, 0), dense.random_weights(22, 1)
+    pairs = zip(source.double(), target.double(), strict=True)
+    expected = torch.stack([dense.MMDS["mmd"].loss(*pair, w, v) for pair in pairs]).float()
+    assert_close(MMD()(source, target, w, v), expected, rtol=2e-4 if outlier else 1e-5, atol=0)
+
+
 @every_loss
 def test_stacked_models_are_independent(loss):
     source = torch.stack([dense.clusters(7, 5, m) * (m + 1) for m in range(3)])

@@ -7,6 +7,7 @@ from safetensors.numpy import load, save
 from torch.testing import assert_close
 
 from tests.maths import dense
+from tests.maths.dense import assert_valid
 from vardass_engine.discrepancy import CORAL, MMD
 from vardass_engine.errors import InputError
 from vardass_engine.sampling import SAMPLERS
@@ -19,15 +20,6 @@ every_sampler = pytest.mark.parametrize("sampler", SAMPLERS)
 every_unbiased_sampler = pytest.mark.parametrize("sampler", UNBIASED)
 with_closed_form = pytest.mark.parametrize("sampler", ["uniform", "stratified"])
 SOURCE, TARGET = dense.clusters(61, 4, 0), dense.clusters(45, 4, 1, shift=0.4)
-
-
-def assert_valid(made, rows, k, steps):
-    assert made.indices.shape == made.weights.shape == (steps, min(k, rows))
-    assert made.indices.dtype == torch.int64
-    assert 0 <= made.indices.min() <= made.indices.max() < rows
-    assert (made.indices.sort(1).values.diff(dim=1) > 0).all()
-    assert (made.weights > 0).all()
-    assert_close(made.weights.sum(1), torch.ones(steps), check_dtype=False)
 
 
 @every_sampler

@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 import torch
 from torch import Tensor
 
+from vardass_engine.discrepancy.precision import checked_loss, with_enough_digits
 from vardass_engine.errors import InputError
 from vardass_engine.tensors import Array, as_float
 
@@ -73,11 +74,15 @@ class Discrepancy(ABC):
 
         Weights are equal by default, and each side's are scaled to sum to 1.
         """
-        source, target = as_pair(source, target)
+        given = as_pair(source, target)
+        source, target = with_enough_digits(*given)
+        if self.ignores_shift and not source.is_cpu:  # saves digits without waiting for the card
+            centre = source.detach().mean(-2, keepdim=True)
+            source, target = source - centre, target - centre
+        shares = _shares(source_weights, source), _shares(target_weights, target)
         with torch.autocast(source.device.type, enabled=False):
-            return self.measure(
-                source, target, _shares(source_weights, source), _shares(target_weights, target)
-            )
+            value = self.measure(source, target, *shares)
+        return checked_loss(value.to(given[0].dtype), given, *shares)
 
     @abstractmethod
     def measure(self, source: Tensor, target: Tensor, w: Tensor, v: Tensor) -> Tensor:

@@ -18,16 +18,17 @@ def squared_distances(x: Tensor, y: Tensor) -> Tensor:
 
 def precise_squared_distances(x: Tensor, y: Tensor) -> Tensor:
     """For kernels so narrow that float32 rounding would set a row apart from itself."""
-    return squared_distances(x.double(), y.double()).to(x.dtype)
+    rows, columns = x.double(), y.double()
+    squares = squared_distances(rows, columns)
+    return squares.masked_fill(squares <= _rounding_noise(rows, columns), 0).to(x.dtype)
 
 
 def plain_distances(x: Tensor, y: Tensor) -> Tensor:
     """`‖x_i − y_j‖`, with no gradient between equal rows."""
     # A root magnifies rounding near zero, and so does its gradient.
-    rows, columns = x.double(), y.double()
-    squares = squared_distances(rows, columns)
-    apart = squares > _rounding_noise(rows, columns)
-    return squares.to(x.dtype).where(apart, 1).sqrt() * apart
+    squares = precise_squared_distances(x, y)
+    apart = squares > 0
+    return squares.where(apart, 1).sqrt() * apart
 
 
 def median_squared_distance(points: Tensor, max_rows: int) -> Tensor:

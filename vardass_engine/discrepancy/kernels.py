@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from vardass_engine.discrepancy.base import Kernel, weighted_sum
+from vardass_engine.discrepancy.distances import squared_distances
 
 SMALLEST_EXPONENT = -120  # of 2; arithmetic is many times slower where it underflows
 
@@ -32,6 +33,18 @@ class Exponentials(Kernel):
 
     def diagonal(self, x: Tensor) -> Tensor:
         return x.new_full(x.shape[:-1], len(self.multipliers))
+
+    def embedding_norm(self, x: Tensor, weights: Tensor) -> Tensor:
+        widest = self.multipliers[0]
+        halving = self.multipliers == tuple(widest / 2**power for power in range(5))
+        plain = all(
+            t.is_cpu and t.dtype == torch.float32 and not t.requires_grad for t in (x, weights)
+        )
+        if not (self.distance is squared_distances and halving and plain):
+            return super().embedding_norm(x, weights)
+        from vardass_engine.discrepancy.fused import five_gaussians_norm  # numba is slow to import
+
+        return five_gaussians_norm(x, weights, widest * self.scale)
 
 
 class _SumOfDecays(torch.autograd.Function):

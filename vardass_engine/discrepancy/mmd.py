@@ -16,6 +16,7 @@ from vardass_engine.discrepancy.distances import (
     squared_distances,
 )
 from vardass_engine.discrepancy.kernels import Cubics, Exponentials, Linear
+from vardass_engine.discrepancy.precision import with_enough_digits
 from vardass_engine.errors import InputError, require_known
 from vardass_engine.tensors import Array
 
@@ -81,7 +82,7 @@ class MMD(Discrepancy):
     def fit(self, source: Array, target: Array) -> Self:
         if not self.needs_fit:
             return self
-        source, target = (side.detach() for side in as_pair(source, target))
+        source, target = (side.detach() for side in with_enough_digits(*as_pair(source, target)))
         pooled = torch.cat([source, target], -2)
         return self._with_median(self.measure_median(source, pooled, LOSS_BANDWIDTH_ROWS))
 

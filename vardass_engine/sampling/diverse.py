@@ -9,6 +9,7 @@ from torch import Tensor
 from vardass_engine.discrepancy import Discrepancy
 from vardass_engine.randomness import sample_rows
 from vardass_engine.sampling.base import Plan, Sampler
+from vardass_engine.strata.objective import checked_extent
 
 POOL_ROWS, POOL_BATCHES = 2048, 4
 
@@ -27,7 +28,7 @@ class Diverse(Sampler):
         if k == len(pool):
             return Plan.unweighted(np.tile(pool, (steps, 1)), features.device)
         with torch.autocast(features.device.type, enabled=False):
-            gram = self.gram(features[pool]).cpu().numpy()
+            gram = self.gram(checked_extent(features[pool])).cpu().numpy()
         return Plan.unweighted(pool[self.draw(gram, k, steps, rng)], features.device)
 
     @abstractmethod

@@ -1,12 +1,12 @@
 """VaRDASS (Napoli and White, arXiv 2512.05226): one weighted point from each stratum."""
 
+import numba
 import numpy as np
 import torch
 from torch import Tensor
 
 from vardass_engine.discrepancy import Discrepancy
 from vardass_engine.sampling.base import Plan, Sampler
-from vardass_engine.sampling.cycles import shuffled_passes
 from vardass_engine.strata.build import stratify
 from vardass_engine.strata.partition import Strata
 
@@ -32,8 +32,21 @@ class Stratified(Sampler):
             features, self.k, discrepancy, self.method, rng, start=start
         )
         self._carried[side] = strata.labels.cpu().numpy()
-        draws = [
-            shuffled_passes(rows, len(rows), steps, rng)[:steps] for rows in strata.host_members()
-        ]
-        indices = torch.from_numpy(np.stack(draws, axis=1)).to(features.device)
-        return Plan(indices, strata.weights.expand(steps, -1).clone(), strata)
+        weights = strata.weights
+        draws = _cycle(*strata.grouped(), rng.random((steps, len(weights))))
+        indices = torch.from_numpy(draws).to(features.device)
+        return Plan(indices, weights.expand(steps, -1).clone(), strata)
+
+
+@numba.njit(cache=True, nogil=True)
+def _cycle(rows: np.ndarray, ends: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    """`(steps, k)` draws. Each is one step of a Fisher–Yates shuffle of its stratum's `rows`."""
+    draws, start = np.empty(uniforms.shape, np.int64), 0
+    for h, end in enumerate(ends):
+        for step in range(len(draws)):
+            place = start + step % (end - start)
+            chosen = place + int(uniforms[step, h] * (end - place))
+            rows[place], rows[chosen] = rows[chosen], rows[place]
+            draws[step, h] = rows[place]
+        start = end
+    return draws

@@ -8,6 +8,7 @@ from vardass_engine.discrepancy import Discrepancy
 from vardass_engine.errors import InputError, require_count, require_known
 from vardass_engine.randomness import stream
 from vardass_engine.strata import KMEANS_VARIANTS, METHODS
+from vardass_engine.strata.objective import checked_extent
 from vardass_engine.strata.paper import kernel_kmeans
 from vardass_engine.strata.partition import Strata
 from vardass_engine.strata.refined import refined
@@ -44,6 +45,7 @@ def stratify(
         sizes = np.bincount(previous)
         if (len(previous), len(sizes)) != (rows, k) or not sizes.all():
             raise InputError(f"start must split the same {rows} rows into {k} strata.")
+    checked_extent(features)
     if features.dtype == torch.float64 and discrepancy.ignores_shift:
         features = _centred_singles(features)
     rng = seed if isinstance(seed, np.random.Generator) else stream(seed, "strata")

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from vardass_engine.discrepancy import Kernel
-from vardass_engine.errors import InputError, require_count
+from vardass_engine.discrepancy.precision import out_of_range
+from vardass_engine.errors import require_count
 from vardass_engine.randomness import sample_rows, stream
 from vardass_engine.strata.partition import Strata
 
@@ -16,12 +17,20 @@ PADDING_SHARE = 0.3
 PADDING_ROWS = 40
 GROUP_VALUES = 2**20  # the most feature values in a group of several sets
 LARGEST_DIAGONAL = 1e32  # so that sums over a stratum still fit in float32
+LARGEST_EXTENT = 1e16  # and so that squared distances do
 
 
 def checked_diagonal(diagonal: Tensor) -> Tensor:
     if not diagonal.max().item() < LARGEST_DIAGONAL:
-        raise InputError("The features are so large that this loss overflows. Standardise them.")
+        raise out_of_range()
     return diagonal
+
+
+def checked_extent(features: Tensor) -> Tensor:
+    low, high = torch.stack(features.aminmax()).tolist()
+    if high > low and not 1 / LARGEST_EXTENT < high - low < LARGEST_EXTENT:
+        raise out_of_range()
+    return features
 
 
 def spread(points: Tensor, kernel: Kernel, max_rows: int | None = None) -> Tensor:
