@@ -48,6 +48,25 @@ def test_strata_are_as_good(build, method):
 
 
 @both_losses
+@pytest.mark.parametrize("k", [32, 256], ids=["averaged landmarks", "plain landmarks"])
+def test_large_strata_are_as_good_and_repeatable(build, k):
+    """So many rows are fitted on a sample, with guessed moves."""
+    on_host = dense.clusters(60_000, 160, 0).float()
+    features, loss = on_host.cuda(), build().fit(on_host[:500], on_host[500:1000])
+    found = [stratify(x, k, loss) for x in (on_host, features, features)]
+    assert found[1].labels.equal(found[2].labels)
+    cpu, card, _ = (stratified_variance(features, strata, loss) for strata in found)
+    assert card == pytest.approx(cpu, rel=0.03)
+
+
+@both_losses
+def test_a_loss_far_from_the_origin(build):
+    sides = [side + 1e6 for side in pair("cuda")]
+    exact = build()(*(side.cpu().double() for side in sides))
+    assert build()(*sides).item() == pytest.approx(exact.item(), rel=1e-3)
+
+
+@both_losses
 @pytest.mark.parametrize("sampler", SAMPLERS)
 def test_plans_stay_on_the_device(build, sampler):
     features = pair("cuda")[0]

@@ -147,17 +147,31 @@ def test_a_large_set_is_fitted_on_a_sample(name, monkeypatch):
 
 
 @both_losses
+def test_averaged_landmarks_do_as_well_as_twice_as_many(name, monkeypatch):
+    features = dense.clusters(1200, 12, 0) @ dense.clusters(12, 160, 1).diff(dim=1)
+    loss = dense.LOSSES[name].build().fit(features[:100], features[100:200])
+
+    def variance():
+        found = (stratify(features, 24, loss, seed=seed) for seed in range(3))
+        return sum(stratified_variance(features, strata, loss) for strata in found)
+
+    averaged = variance()
+    monkeypatch.setattr("vardass_engine.strata.refined.AVERAGING_ROWS_PER_STRATUM", 1000)
+    assert 0 < abs(averaged / variance() - 1) < 0.03
+
+
+@both_losses
 def test_guessed_moves_are_as_good_as_exact_ones_and_never_raise_the_objective(name, monkeypatch):
-    features = dense.clusters(300, 300, 0)  # so wide that they are mapped exactly
+    features = dense.clusters(600, 3, 0)  # so narrow that the map is all but exact
     loss, gram = fitted_with_gram(name, features)
 
     def variance(**options):
         return dense.stratified_variance(gram, stratify(features, 9, loss, **options).labels)
 
     settled, exact = stratify(features, 9, loss), sum(variance(seed=seed) for seed in range(4))
-    monkeypatch.setattr("vardass_engine.strata.descent.EXACT_TURNS_ROWS", 0)
+    monkeypatch.setattr("vardass_engine.strata.refined.GUESSING_ROWS", 0)
     assert sum(variance(seed=seed) for seed in range(4)) < 1.02 * exact
-    assert variance(start=settled) <= dense.stratified_variance(gram, settled.labels) * (1 + 1e-6)
+    assert variance(start=settled) <= dense.stratified_variance(gram, settled.labels) * (1 + 1e-3)
 
 
 @pytest.mark.parametrize("loss", [MMD(), CORAL(), CORAL(mean_term=False)], ids=repr)

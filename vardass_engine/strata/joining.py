@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vardass_engine.strata.low_rank import LowRankMap
+from vardass_engine.strata.low_rank import LowRankMap, group_means
 from vardass_engine.strata.objective import checked_diagonal
 
 SPARE_LANDMARKS = 16  # for strata that their centre does not describe, such as CORAL's ±z
@@ -21,26 +21,29 @@ def join(
     Each takes the least `n_h · mean_{j∈S_h} d²_ij`. The means stay the sample's, while the sizes
     grow, which keeps errors in the sample's sizes from being multiplied.
     """
-    labels, kernel = torch.from_numpy(fitted).to(sample.device), low_rank.kernel
+    labels, kernel = torch.from_numpy(fitted), low_rank.kernel
     sizes = labels.bincount().to(sample)
     k = len(sizes)
-    shares = sample.new_zeros(len(sample), k).scatter_(1, labels[:, None], 1).div_(sizes)
     if k + SPARE_LANDMARKS < len(low_rank.landmarks):
         # The strata's centres span their means better than several times as many random rows.
-        landmarks = torch.cat([shares.T @ sample, low_rank.landmarks[:SPARE_LANDMARKS]])
+        centres = group_means(sample, labels)
+        landmarks = torch.cat([centres, low_rank.landmarks[:SPARE_LANDMARKS]])
         low_rank = LowRankMap.through(landmarks, kernel)
-    pull = low_rank.whitening @ (low_rank(sample).T @ shares)  # κ(x, landmarks) @ pull = φ(x)·μ_h
-    mean_diagonals = kernel.diagonal(sample) @ shares
+    means = group_means(low_rank(sample), labels)
+    pull = low_rank.whitening @ means.T  # κ(x, landmarks) @ pull = φ(x)·μ_h
+    mean_diagonals = group_means(kernel.diagonal(sample)[:, None], labels).T
 
-    joined, chosen = len(sample), []
-    for block in torch.from_numpy(rows).to(sample.device).split(low_rank.block_rows):
+    joined, share = len(sample), min(SHARE_OF_STRATUM / k, SHARE_OF_ROWS)
+    chosen, one = [], sizes.new_ones(1)
+    for block in torch.from_numpy(rows).to(sample.device).split(low_rank.block_rows(k)):
         points = features.index_select(0, block)
         costs = mean_diagonals.addmm(kernel(points, low_rank.landmarks), pull, alpha=-2)
         costs += checked_diagonal(kernel.diagonal(points))[:, None]
-        while len(costs):
-            count = max(int(joined * min(SHARE_OF_STRATUM / k, SHARE_OF_ROWS)), 1)
-            turn, costs = costs[:count], costs[count:]
+        done = 0
+        while done < len(block):
+            turn = costs[done : done + max(int((joined + done) * share), 1)]
+            done += len(turn)
             chosen.append(turn.mul_(sizes).min(1).indices)
-            sizes.index_add_(0, chosen[-1], sizes.new_ones(len(turn)))
-            joined += len(turn)
+            sizes.index_add_(0, chosen[-1], one.expand_as(chosen[-1]))
+        joined += len(block)
     return torch.cat(chosen).cpu().numpy()

@@ -1,5 +1,7 @@
 """The sequential inner loop of refinement, compiled with numba."""
 
+from typing import NamedTuple
+
 import numba
 import numpy as np
 
@@ -9,50 +11,52 @@ SAFE_MARGIN = 1.1  # a point whose other strata all cost this much more sits out
 _compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
+class Totals(NamedTuple):
+    """What a point's cost in each stratum depends on, in float32."""
+
+    sums: np.ndarray  # (k in whole fours, r), Σ_j φ_j
+    sizes: np.ndarray  # (k,), n_h
+    traces: np.ndarray  # (k,), Σ_j κ_jj
+
+
 @_compiled
-def start_from(
+def add_up(
     phi: np.ndarray, diagonal: np.ndarray, labels: np.ndarray, order: np.ndarray, k: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The `sums`, `sizes`, `traces` and `self_costs` of `make_moves`, for the points of `order`."""
+) -> Totals:
     sums = np.zeros((-(-k // 4) * 4, phi.shape[1]), np.float32)
     sizes, traces = np.zeros(k, np.float32), np.zeros(k, np.float32)
-    self_costs = np.zeros(len(phi), np.float32)
     for i in order:
-        norm, h = np.float32(0), labels[i]
-        for column in range(phi.shape[1]):
-            norm += phi[i, column] * phi[i, column]
-        self_costs[i] = np.float32(2) * (diagonal[i] - norm)
+        h = labels[i]
         if h != UNASSIGNED:
             sizes[h] += 1
             traces[h] += diagonal[i]
             for column in range(phi.shape[1]):
                 sums[h, column] += phi[i, column]
-    return sums, sizes, traces, self_costs
+    return Totals(sums, sizes, traces)
 
 
 @_compiled
 def make_moves(
     phi: np.ndarray,
     diagonal: np.ndarray,
+    self_costs: np.ndarray,
     labels: np.ndarray,
+    resting: np.ndarray,
     sums: np.ndarray,
     sizes: np.ndarray,
     traces: np.ndarray,
-    self_costs: np.ndarray,
-    resting: np.ndarray,
     order: np.ndarray,
     products: np.ndarray | None,
 ) -> int:
     """Give each point of `order` a turn to move to its cheapest stratum, and count the moves.
 
     Point `i` costs `Σ_{j∈S_h, j≠i} d²_ij = n_h κ_ii + Σ_j κ_jj − 2 φ_i·Σ_j φ_j` in stratum `h`.
-    Every move lowers the objective, and none empties a stratum. All values are float32.
+    Every move lowers the objective, and none empties a stratum.
 
     Args:
-        labels: `(n,)`; an `UNASSIGNED` point joins a stratum at its first turn.
-        sums: each stratum's `Σ_j φ_j`, padded to whole fours; `sizes` are `n_h`, and `traces`
-            `Σ_j κ_jj`. Moves keep them up to date.
         self_costs: what a point would charge itself, were it left in its own stratum's sums.
+        labels: `(n,)`; an `UNASSIGNED` point joins a stratum at its first turn.
+        sums, sizes, traces: the `Totals`, which the moves keep up to date.
         products: `phi[order] @ sums.T`. If given, the cheapest stratum is guessed from the means
             as they are now, and only that one is priced exactly.
     """

@@ -10,10 +10,13 @@ from vardass_engine.strata.joining import join
 from vardass_engine.strata.low_rank import LowRankMap, exact_features
 from vardass_engine.strata.moves import UNASSIGNED
 from vardass_engine.strata.objective import checked_diagonal
-from vardass_engine.strata.regrouping import merge_and_split
+from vardass_engine.strata.regrouping import settle_and_regroup
 from vardass_engine.strata.seeding import kmeans_plus_plus
 
+LEAST_RANK, MOST_RANK = 64, 256
 EXACT_ROWS = 384  # so few wide rows cost little more to map exactly than roughly
+GUESSING_ROWS = 8192  # fewer are moved as fast without guesses, unless the strata are many
+AVERAGING_ROWS_PER_STRATUM = 48  # with fewer, averaging landmarks costs more than it saves
 FIT_ROWS = 20_000
 FIT_ROWS_PER_STRATUM = 128
 SEED_CANDIDATES = 2048
@@ -38,7 +41,8 @@ def refined(
     if len(features) <= max(rank, min(features.shape[1], EXACT_ROWS)):
         phi = exact_features(features, kernel)
         if phi is not None:
-            return _descend(phi, checked_diagonal(kernel.diagonal(features)), k, rng, start)
+            diagonal = checked_diagonal(kernel.diagonal(features))
+            return _descend(phi, diagonal, k, rng, start, guessing=False)
 
     rows = sample_rows(len(features), max(FIT_ROWS, FIT_ROWS_PER_STRATUM * k), rng)
     if start is not None and len(rows) < len(features):
@@ -47,9 +51,13 @@ def refined(
         rows = np.union1d(rows, members)
     sample = features if len(rows) == len(features) else features[rows]
     diagonal = checked_diagonal(kernel.diagonal(sample))
-    low_rank = LowRankMap.fit(sample, diagonal, kernel, rank, rng)
-    phi = low_rank(sample)
-    fitted = _descend(phi, diagonal, k, rng, None if start is None else start[rows])
+    fewer = max(2 * k, LEAST_RANK)
+    averaged = fewer < rank and len(rows) >= AVERAGING_ROWS_PER_STRATUM * k
+    rank = fewer if averaged else rank
+    low_rank = LowRankMap.fit(sample, diagonal, kernel, rank, rng, averaged=averaged)
+    guessing = averaged or len(rows) > GUESSING_ROWS
+    start = None if start is None else start[rows]
+    fitted = _descend(low_rank(sample), diagonal, k, rng, start, guessing)
     if sample is features:
         return fitted
     labels = np.full(len(features), UNASSIGNED)
@@ -60,24 +68,28 @@ def refined(
 
 
 def _descend(
-    phi: Tensor, diagonal: Tensor, k: int, rng: np.random.Generator, start: np.ndarray | None
+    phi: Tensor,
+    diagonal: Tensor,
+    k: int,
+    rng: np.random.Generator,
+    start: np.ndarray | None,
+    guessing: bool,
 ) -> np.ndarray:
-    descent, order = Descent(phi, diagonal), rng.permutation(len(phi))
+    descent, order = Descent(phi, diagonal, guessing=guessing), rng.permutation(len(phi))
     if start is None:
         labels = _seed(phi, diagonal, order[: max(k, min(4 * k, SEED_CANDIDATES))], k, rng)
         # Settling on a part first does the large early moves at a fraction of the price.
         descent.settle(labels, order[: max(len(order) // 4, 8 * k)], k)
     else:
         labels = start.copy()
-    descent.settle(labels, order, k)
-    merge_and_split(descent, labels, order, k)
+    settle_and_regroup(descent, labels, order, k)
     return labels
 
 
 def _rank(k: int, width: int) -> int:
     """Telling more strata apart takes more rank, and narrow features need less."""
     per_stratum = 1.5 if width <= 32 else 3 if width <= 128 else 4
-    return min(max(int(per_stratum * k), 64), 256)
+    return min(max(int(per_stratum * k), LEAST_RANK), MOST_RANK)
 
 
 def _seed(
