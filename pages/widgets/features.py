@@ -71,7 +71,7 @@ def chosen_features(space: Workspace, choice: str) -> Features:
 def _checkpoint(run: Run) -> Features:
     config = run.config
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        arms = sorted(config.arms, key=lambda arm: arm != config.candidate)
+        arms = sorted(filter(run.checkpoints, config.arms), key=lambda arm: arm != config.candidate)
         arm = st.selectbox("Arm", arms, key="features.arm", width=140, persist_state="session")
         seeds = [seed for seed in config.seed_values if run.checkpoints(arm, seed)]
         seed = st.selectbox("Seed", seeds, key="features.seed", width=90, persist_state="session")

@@ -49,10 +49,14 @@ def lab_settings(space: Workspace) -> Lab:
     return Lab(**vars(strata), samplers=tuple(sorted(usable, key=OPTIONAL.index)))
 
 
-@st.cache_resource(max_entries=16, hash_funcs=BY_KEY, show_spinner="Building strata at each size")
 def curves_of(view: View, settings: Lab) -> VarianceCurves:
-    domains = domains_of(view, settings.loss, settings.method)
-    return diagnosis.curves_around(domains, settings.k, settings.samplers)
+    """It runs outside the cache, where it can show progress and any click stops it."""
+    domains, bar = domains_of(view, settings.loss, settings.method), st.empty()
+    curves = diagnosis.curves_around(
+        domains, settings.k, settings.samplers, lambda text, share: bar.progress(share, text)
+    )
+    bar.empty()
+    return curves
 
 
 def curve_panel(view: View, curves: VarianceCurves, settings: Lab) -> None:

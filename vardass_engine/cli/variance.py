@@ -37,21 +37,22 @@ def run(arguments: Namespace) -> None:
     config, (source, target) = chosen.config, chosen.view.pair
     k, method, loss = config.batch_size, config.method, chosen.loss.build()
     domains = Domains.of(source, target, loss, method)
-    show_progress("Measuring variance", 0)
-    curves = diagnosis.curves_around(domains, k, samplers)
+    curves = diagnosis.curves_around(
+        domains, k, samplers, lambda text, share: show_progress(text, 0.7 * share)
+    )
     facts: dict[str, Any] = {"loss": chosen.loss.label, "batch_size": k}
     facts |= {"exact_rows": domains.exact_rows, "sampled_rows": curves.sampled_rows}
     tables, gradients, full_value = {"curves": diagnosis.curve_table(curves)}, None, ""
     caveats = [precision.of_curves(curves, domains.exact_rows)]
     if target is not None:
-        show_progress("Drawing batches", 0.5)
+        show_progress("Drawing batches", 0.7)
         estimates = BatchEstimates.measure(domains, k, samplers=samplers)
         tables["estimates"] = diagnosis.estimate_table(estimates)
         facts |= {"full_value": estimates.full_value}
         facts |= {"full_value_standard_error": estimates.full_value_error}
         full_value = precision.full_value(estimates)
     if target is not None and chosen.model:
-        show_progress("Measuring gradients", 0.7)
+        show_progress("Measuring gradients", 0.8)
         gradients = diagnosis.model_gradient_errors(
             chosen.model, chosen.dataset, k, domains.discrepancy, method, config.device, samplers
         )

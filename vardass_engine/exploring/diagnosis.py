@@ -1,6 +1,6 @@
 """The variance lab's measurements of a view, as tables for a page or a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -19,11 +19,13 @@ from vardass_engine.variance.gradients import GradientErrors, gradient_errors
 BATCH_SIZES = (4, 8, 16, 32, 64, 128)
 
 
-def curves_around(domains: Domains, k: int, samplers: Sequence[str] = DIAGNOSED) -> VarianceCurves:
+def curves_around(
+    domains: Domains, k: int, samplers: Sequence[str], progress: Callable[[str, float], object]
+) -> VarianceCurves:
     """At `k`, and at each usual batch size that is smaller than the larger domain."""
     rows = max(map(len, domains.features))
     sizes = [k, *(size for size in BATCH_SIZES if size < rows)]
-    return VarianceCurves.measure(domains, sizes, samplers)
+    return VarianceCurves.measure(domains, sizes, samplers, progress)
 
 
 def model_gradient_errors(

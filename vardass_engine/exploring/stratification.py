@@ -70,7 +70,7 @@ class Stratification:
         worst = max(error / (value or 1) for value, error in found)
         return (
             f"Above {self.domains.exact_rows:,} rows a domain, variances are estimated from "
-            f"samples: a batch's has a standard error of at most {worst:.1%}."
+            f"samples, with a standard error of at most {worst:.1%} for a whole batch."
         )
 
     @property

@@ -1,7 +1,8 @@
 """Variance against batch size, and the uniform batch that each sampler's batch is worth."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -29,20 +30,31 @@ class VarianceCurves:
 
     @classmethod
     def measure(
-        cls, domains: Domains, sizes: Sequence[int], samplers: Sequence[str] = DIAGNOSED
+        cls,
+        domains: Domains,
+        sizes: Sequence[int],
+        samplers: Sequence[str] = DIAGNOSED,
+        progress: Callable[[str, float], object] = lambda text, share: None,
     ) -> Self:
+        """`progress(text, share)` may raise to stop. What was measured stays in `domains`."""
         if len(sizes) == 0:
             raise InputError("Name at least one batch size.")
         for size in sizes:
             require_count("A batch size", size)
         ascending = tuple(sorted(set(map(int, sizes))))
+        names, known = with_baselines(samplers), domains.variances
         finest = ascending[-1]  # its strata give the most precise samples of the whole domain
+        wanted = [key for key in product(names[1:], ascending) if key not in known]
+        for done, (name, size) in enumerate(wanted):
+            progress(f"Measuring {name} batches of {size:,}", done / len(wanted))
+            known[name, size] = _samples(domains, name, size, finest)
+        found = known | {(BASELINE, k): _samples(domains, BASELINE, k, finest) for k in ascending}
         spreads = tuple(float(survey.spreads(finest).mean()) for survey in domains.surveys)
         uniform = UniformBatches(spreads, tuple(map(len, domains.features)))
         variance, equivalent, errors = {}, {}, {}
-        for name in with_baselines(samplers):
-            found = [mean_and_error(_samples(domains, name, size, finest)) for size in ascending]
-            variance[name], errors[name] = np.array(found).T
+        for name in names:
+            estimates = [mean_and_error(found[name, size]) for size in ascending]
+            variance[name], errors[name] = np.array(estimates).T
             equivalent[name] = np.array([*map(uniform.equivalent_size, variance[name])])
         return cls(ascending, variance, equivalent, domains.sampled_rows, errors)
 

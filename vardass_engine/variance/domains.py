@@ -1,9 +1,10 @@
 """What every diagnosis starts from: checked features, one frozen kernel, and the plans."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
+import numpy as np
 from torch import Tensor
 
 from vardass_engine.discrepancy import Discrepancy
@@ -21,11 +22,13 @@ BANDWIDTH_ROWS = 1024  # of both domains together: half a million distances
 
 @dataclass(frozen=True, eq=False)
 class Domains:
-    """Measurements that are given the same `Domains` share its strata."""
+    """Measurements that are given the same `Domains` share its strata and its results."""
 
     surveys: tuple[Survey, ...]  # the source's, and the target's if there is one
     discrepancy: Discrepancy  # frozen, since variances compare only within one kernel
     exact_rows: int  # a domain with more is sampled
+    # (sampler, k) → its variance by each sample of the rows, once that is measured
+    variances: dict[tuple[str, int], np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(

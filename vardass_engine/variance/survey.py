@@ -4,9 +4,10 @@ A quantity comes as one value for each of `SAMPLES` independent samples of the r
 scatter gives its standard error. Where the domain is small enough they all are the exact value.
 """
 
+import weakref
 from collections.abc import Sequence
 from copy import deepcopy
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from torch import Tensor
@@ -52,8 +53,9 @@ class Survey:
         self.method, self.seed = method, seed
         self.is_exact = len(features) <= exact_rows
         self.sample_rows = min(exact_rows // 4, MOST_SAMPLE_ROWS)
-        self._built = lru_cache(KEPT_SIZES)(self._build)
-        self._references = lru_cache(KEPT_SIZES)(self._draw)
+        # Through a proxy, since a cycle would keep a dropped survey's features in memory.
+        self._built = lru_cache(KEPT_SIZES)(partial(Survey._build, weakref.proxy(self)))
+        self._references = lru_cache(KEPT_SIZES)(partial(Survey._draw, weakref.proxy(self)))
 
     @cached_property
     def kernel(self) -> Kernel:
