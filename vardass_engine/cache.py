@@ -16,7 +16,7 @@ from vardass_engine.errors import InputError
 from vardass_engine.guests import require_room
 from vardass_engine.paths import home
 from vardass_engine.scratch import clear_leftovers
-from vardass_engine.storage import DRAFT, replacing
+from vardass_engine.storage import DRAFT, replacing, save_array
 
 Kind = Literal["maps", "images", "embeddings", "report"]
 CAPACITY = 20 * 10**9
@@ -49,7 +49,7 @@ def store(kind: Kind, key: str, values: np.ndarray) -> None:
     with suppress(OSError, InputError):
         require_room(values.nbytes)
         with writing(kind, key) as stream:
-            np.save(stream, values, allow_pickle=False)
+            save_array(stream, values)
 
 
 @contextmanager

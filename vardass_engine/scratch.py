@@ -42,11 +42,12 @@ def clear_leftovers(root: Path) -> None:
                 FileLock(folder / _LOCK).acquire(blocking=False).lock.release()
                 shutil.rmtree(folder)
     for name in _WITH_DRAFTS:
-        for parent, _, files in os.walk(root / name):
-            for draft in filter(DRAFT.match, files):
+        for parent, folders, files in os.walk(root / name):
+            # A run takes a draft's name while it is being deleted.
+            for draft in filter(DRAFT.match, folders + files):
                 with suppress(OSError):
-                    if _is_stale(Path(parent, draft)):
-                        Path(parent, draft).unlink()
+                    if _is_stale(path := Path(parent, draft)):
+                        (shutil.rmtree if draft in folders else os.unlink)(path)
 
 
 def _is_stale(path: Path) -> bool:

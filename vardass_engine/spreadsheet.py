@@ -11,9 +11,10 @@ _FORMULA = re.compile(r"(?![-+]?[\d.]+(e[-+]?\d+)?\Z)\s*[-+=@\t\r]", re.IGNORECA
 
 def to_csv(table: "pd.DataFrame") -> bytes:
     """UTF-8, with an apostrophe before any text that a spreadsheet would take for a formula."""
-    text = table.select_dtypes(exclude=["number", "bool"])
     inert = table.copy()
-    inert[text.columns] = text.map(_inert)
+    for name, column in table.select_dtypes(exclude=["number", "bool"]).items():
+        if any(map(_FORMULA.match, map(str, column.unique()))):  # far quicker than every cell
+            inert[name] = column.map(_inert)
     return inert.rename(columns=_inert).to_csv(index=False, lineterminator="\n").encode()
 
 

@@ -10,7 +10,8 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from types import SimpleNamespace
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
@@ -66,8 +67,13 @@ def read_json(path: Path) -> Any:
 
 
 def write_array(path: Path, values: np.ndarray) -> None:
-    with replacing(path) as draft:
-        np.save(draft, values, allow_pickle=False)
+    with replacing(path) as draft, draft.open("wb") as stream:
+        save_array(stream, values)
+
+
+def save_array(stream: IO[bytes], values: np.ndarray) -> None:
+    """Given a real file, NumPy would write past Python and hide the failure of its last block."""
+    np.save(SimpleNamespace(write=stream.write), values, allow_pickle=False)
 
 
 def cached_array(path: Path, compute: Callable[[], np.ndarray]) -> np.ndarray:

@@ -132,3 +132,11 @@ def test_rows_without_ids_keep_their_place_in_the_file(load):
     text = "a,b,domain\n1.5,1.5,source\n2.5,,source\n3.5,0.5,target\n4.5,2.5,source\n0.5,1,target\n"
     dataset = load(text, bad_cells="drop")
     assert (dataset.source.ids.tolist(), dataset.target.ids.tolist()) == (["1", "4"], ["3", "5"])
+
+
+def test_two_files_of_one_name_are_told_apart(rows, load, tmp_path):
+    files = [tmp_path / place / "x.csv" for place in ("lab", "field")]
+    for file in files:
+        file.parent.mkdir()
+        rows.frame(label=rows.y).to_csv(file, index=False)
+    assert load(*files).name == "x (source) → x (target)"

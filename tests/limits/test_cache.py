@@ -119,13 +119,13 @@ def test_what_a_killed_process_left_is_cleared_and_what_is_in_use_stays(home):
             os._exit(0)
     """
     subprocess.run([sys.executable, "-c", code], check=True)
-    left = [*home.glob("scratch/*"), *home.glob("runs/a/.*")]
+    left = [*home.glob("scratch/*"), *home.glob("runs/a/.*"), paths.home("runs", "." + "0" * 32)]
     with Scratch() as in_use:
         kept = [Path(in_use), home / "runs" / "a" / "status.json", paths.home("scratch", "mine")]
         kept[1].touch()
-        assert [*map(Path.exists, left)] == [True, True]  # they might be another process's
+        assert all(map(Path.exists, left))  # they might be another process's
         for path in left + kept:
             os.utime(path, (0, 0))
         clear_leftovers.cache_clear()
         cache.store("maps", "a", VALUES)
-        assert [*map(Path.exists, left + kept)] == [False, False, True, True, True]
+        assert [*map(Path.exists, left + kept)] == [False] * 3 + [True] * 3

@@ -12,6 +12,7 @@ import pytest
 
 import vardass_engine as ve
 from vardass_engine import cache
+from vardass_engine.charts.colours import ARMS, arm_colour
 from vardass_engine.charts.training import curve
 from vardass_engine.cli import main
 from vardass_engine.data.domain import Embedding
@@ -162,3 +163,8 @@ def test_a_curve_ends_where_its_first_seed_diverges():
     metrics = pd.DataFrame({"arm": "uniform", "step": [0, 0, 1, 1, 2, 2], "accuracy": accuracies})
     table = curve(metrics, "accuracy", ("uniform",), 2).tables["table"]
     assert table["mean"].tolist() == pytest.approx([0.2, 0.3])
+
+
+def test_a_legend_of_long_names_takes_more_lines():
+    columns = [arm_colour(arms).to_dict()["legend"]["columns"] for arms in (Config().arms, [*ARMS])]
+    assert columns == [3, 2]

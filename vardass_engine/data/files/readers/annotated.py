@@ -24,7 +24,7 @@ def read(path: Path, options: ReadOptions) -> list[Table]:
     with open_self_contained(path) as file, warnings.catch_warnings(action="ignore"):  # old layouts
         # AnnData makes up a name for each row and column that a sparse X claims and nothing names.
         if "X" in file and (shape := file["X"].attrs.get("shape")) is not None:
-            limits.require_table(path.name, *map(int, shape), itemsize=0)
+            limits.require_table(path.name, int(shape[0]), int(shape[1]), itemsize=0)
         data = anndata.read_h5ad(path)
     by_gene = {"X": data.X, **{f"layers/{name}": values for name, values in data.layers.items()}}
     matrices = {
