@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test test-install lint
 
 run: .venv/app.stamp
 	$(BIN)/streamlit run app.py
 
 test: .venv/dev.stamp
 	$(BIN)/pytest
+
+test-install: .venv/dev.stamp
+	$(BIN)/pytest -m installation tests/browser/test_installed.py
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
