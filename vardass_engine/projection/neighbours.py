@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-BLOCK_VALUES = 2**22
+BLOCK_VALUES, LEAST_BLOCK_ROWS = 2**21, 16
 
 
 def nearest(
@@ -15,11 +15,16 @@ def nearest(
         left, right = (torch.nn.functional.normalize(side) for side in (left, right))
     elif len(queries) > 1:  # a matrix product loses its digits to a common offset
         left, right = left - right.mean(0), right - right.mean(0)
-    order = 1 if metric == "manhattan" else 2
-    mode = "use_mm_for_euclid_dist" if len(queries) > 1 else "donot_use_mm_for_euclid_dist"
-    found = [
-        torch.cdist(block, right, order, mode).topk(min(count, len(rows)), largest=False)
-        for block in left.split(max(BLOCK_VALUES // len(rows), 1))
-    ]
-    distances, numbers = (torch.cat(parts).numpy() for parts in zip(*found, strict=True))
-    return numbers, distances**2 / 2 if metric == "cosine" else distances
+    count, norms = min(count, len(rows)), right.square().sum(1)
+    found = []
+    for block in left.split(max(BLOCK_VALUES // len(rows), LEAST_BLOCK_ROWS)):
+        if metric == "manhattan" or len(queries) == 1:
+            order = 1 if metric == "manhattan" else 2
+            lengths = torch.cdist(block, right, order, "donot_use_mm_for_euclid_dist")
+            lengths, numbers = lengths.topk(count, largest=False)
+        else:  # a query's own norm and the root change no order, so only the nearest need them
+            partial, numbers = norms.addmm(block, right.T, alpha=-2).topk(count, largest=False)
+            lengths = (partial + block.square().sum(1, keepdim=True)).relu_().sqrt_()
+        found.append((lengths, numbers))
+    distances, nearest_rows = (torch.cat(parts).numpy() for parts in zip(*found, strict=True))
+    return nearest_rows, distances**2 / 2 if metric == "cosine" else distances

@@ -12,8 +12,16 @@ from vardass_engine.projection.settings import UmapSettings
 from vardass_engine.storage import write_array
 
 MIN_DISTINCT_ROWS = 8
+# Fewer and stronger repulsions, in short steps, keep neighbourhoods as well as umap-learn's
+# defaults do in a fifth of the work.
+LAYOUT = {
+    "n_epochs": 120,
+    "learning_rate": 0.5,
+    "negative_sample_rate": 3,
+    "repulsion_strength": 4.0,
+}
 # Small, slow steps from an earlier map keep the two aligned; starting from it is not enough.
-ALIGNED = {"n_epochs": 100, "learning_rate": 0.4}
+ALIGNED = {"n_epochs": 100, "learning_rate": 0.2}
 
 
 def fit_umap(
@@ -38,7 +46,7 @@ def fit_umap(
         compatibility_layout=True,
         random_state=0,
         n_jobs=1,  # more threads are many times slower while another core is busy
-        **({} if anchor is None else {"init": anchor[first], **ALIGNED}),
+        **(LAYOUT if anchor is None else LAYOUT | ALIGNED | {"init": anchor[first]}),
     )
     with warnings.catch_warnings(action="ignore"):  # that transform() is off, and the like
         points = layout.fit_transform(distinct)
