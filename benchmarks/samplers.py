@@ -6,8 +6,10 @@ Errors are scored with the exact kernel in float64. Times need an idle machine.
 """
 
 import argparse
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -17,7 +19,7 @@ from sklearn.datasets import load_digits
 from torch import Tensor
 
 import vardass_engine as ve
-from benchmarks.strata import SETS, milliseconds, standardised_sets
+from benchmarks.strata import SETS, standardised_sets
 from benchmarks.tables import print_table
 from benchmarks.tasks import TUNING, load_task
 from vardass_engine.discrepancy import DISCREPANCIES, Discrepancy, Kernel
@@ -34,6 +36,20 @@ from vardass_engine.variance.estimates import batch_estimates
 K, STEPS, SEEDS = 64, 100, 3
 GAUSSIAN = "2-D Gaussian"
 RIVALS = [name for name in SAMPLERS if name != BASELINE]
+SETTLE_SECONDS = 0.15  # for the last contender's idle threads to stop spinning
+
+
+def milliseconds(calls: list[Callable[[int], object]], seeds: int, repeats: int) -> np.ndarray:
+    best = np.full((len(calls), seeds), np.inf)
+    threaded = torch.get_num_threads() > 1
+    clock = time.perf_counter if threaded else time.process_time
+    for _, at in product(range(repeats), range(len(calls))):
+        time.sleep(SETTLE_SECONDS * threaded)
+        for seed in range(seeds):
+            start = clock()
+            calls[at](seed)
+            best[at, seed] = min(best[at, seed], clock() - start)
+    return 1000 * best.mean(1)
 
 
 def input_sets(folder: Path) -> Iterator[tuple[str, np.ndarray]]:
