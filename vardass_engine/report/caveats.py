@@ -128,7 +128,7 @@ def _frozen_backbone(run: Run) -> str | None:
         return None
     if dataset := dataset_of(run):
         return dataset.frozen_backbone
-    if not run.has_model() or run.config.candidate not in run.sound_arms:
+    if not run.has_model():
         return None
     from vardass_engine.training.model_file import load_model
 

@@ -121,10 +121,8 @@ def _vet_result(run: Run) -> None:
 def _vet_models(run: Run) -> None:
     from vardass_engine.training.model_file import load_model
 
-    diverged = set(run.config.arms) - set(run.sound_arms)
     for file in run.folder.rglob("*.safetensors"):
-        if file.parents[1].name not in diverged:  # its weights may rightly be NaN
-            load_model(file)
+        load_model(file)
 
 
 def _require(sound: object, part: str) -> None:
