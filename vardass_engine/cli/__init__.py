@@ -1,6 +1,8 @@
 """The `vardass` command. Each subcommand imports the engine only once it runs."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -38,6 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv)
+    if argv is None:  # the process is ours, and would search torch's objects again and again
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     share_cores()
     send_no_telemetry()
     try:

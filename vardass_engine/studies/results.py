@@ -2,16 +2,18 @@
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from vardass_engine.studies import findings
 from vardass_engine.studies.choice import Choice, choose
 from vardass_engine.studies.point import Point
-from vardass_engine.studies.record import Sweep
 from vardass_engine.studies.validation import FIELDS, saved_scores
 from vardass_engine.training.verdict import Difference
+
+if TYPE_CHECKING:
+    from vardass_engine.studies.record import Sweep
 
 TIME_ALLOWANCE = 1.02  # so that arms of equal cost all reach their last step
 COLUMNS = {
@@ -31,7 +33,7 @@ COLUMNS = {
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    sweep: Sweep
+    sweep: "Sweep"
     live: bool
     points: list[Point]
     table: pd.DataFrame  # a row for each finished value, arm and seed
@@ -104,7 +106,7 @@ def empty_table() -> pd.DataFrame:
     return pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS)
 
 
-def read_results(sweep: Sweep) -> Results:
+def read_results(sweep: "Sweep") -> Results:
     """Only runs that reached their last step count, since a shorter one is not comparable."""
     live, points = sweep.is_live, sweep.points()
     logs = [_log(sweep, point) for point in points if point.state == "finished"]
@@ -123,7 +125,7 @@ def read_results(sweep: Sweep) -> Results:
     return Results(sweep, live, points, table[list(COLUMNS)].astype(kinds), equal_seconds)
 
 
-def _log(sweep: Sweep, point: Point) -> pd.DataFrame:
+def _log(sweep: "Sweep", point: Point) -> pd.DataFrame:
     assert point.run is not None
     log = point.run.metrics().assign(value=point.value, run=point.run.name)
     scores = pd.DataFrame(saved_scores(sweep, point.run), columns=FIELDS)

@@ -12,11 +12,11 @@ from vardass_engine.errors import InputError
 from vardass_engine.randomness import sample_rows, stream
 from vardass_engine.runs.folder import Run
 from vardass_engine.storage import read_json, write_json
-from vardass_engine.studies.record import Sweep
 from vardass_engine.training.requirements import target_to_adapt_to
 
 if TYPE_CHECKING:
     from vardass_engine.studies.class_ami import Outputs
+    from vardass_engine.studies.record import Sweep
 
 ROWS, IMAGE_ROWS = 5000, 1000  # a domain
 FIELDS = ("arm", "seed", "score", "collapsed")
@@ -24,7 +24,7 @@ FIELDS = ("arm", "seed", "score", "collapsed")
 _scoring = Lock()
 
 
-def saved_scores(sweep: Sweep, run: Run) -> list[dict[str, Any]]:
+def saved_scores(sweep: "Sweep", run: Run) -> list[dict[str, Any]]:
     """Each model's `arm`, `seed`, `score` and `collapsed`; none if its data or models are gone."""
     file = sweep.folder / "scores" / f"{run.name}.json"
     if (scores := _read_scores(file)) is not None:
