@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from functools import cache
 
-from vardass_engine.runs.starting import trainer_process
+from vardass_engine.runs.queueing import trainer_process
 
 # Importing torch holds the GIL and a core, so first let the browser fetch the page's scripts.
 DELAY_SECONDS = 2
