@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,5 +74,6 @@ def _keep(uploaded: Sequence[Any]) -> _Kept:
 
 
 def _plain_name(name: str) -> str:
-    """One that stays inside its folder on every system."""
-    return re.sub(r'[<>:"\\|?*\0]', "_", name.rpartition("/")[2]).rstrip(". ") or "upload"
+    """One that stays inside its folder. It names the data, so no more changes than must."""
+    forbidden = r'[<>:"\\|?*\0]' if sys.platform == "win32" else r"\0"
+    return re.sub(forbidden, "_", name.rpartition("/")[2]).rstrip(". ") or "upload"

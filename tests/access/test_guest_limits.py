@@ -107,7 +107,8 @@ def test_an_upload_stays_in_its_folder_and_within_the_quota(as_guest, monkeypatc
     names = ["../../a.csv", "a.csv", "C:..\\b.csv", ".."]
     page.file_uploader[0].set_value([(name, b"1,2", "text/csv") for name in names]).run()
     kept = page.session_state["kept"]
-    assert [file.name for file in kept] == ["a.csv", "a.csv", "C_.._b.csv", "upload"]
+    third = "C_.._b.csv" if os.name == "nt" else names[2]
+    assert [file.name for file in kept] == ["a.csv", "a.csv", third, "upload"]
     assert all(file.resolve().is_relative_to(kept[0].parent) for file in kept)
     page.file_uploader[0].set_value([("large.csv", bytes(2000), "text/csv")]).run()
     assert page.session_state["kept"] == []
