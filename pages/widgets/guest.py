@@ -6,6 +6,7 @@ from pages.widgets.text import aside, heading, refusal
 from vardass_engine import guests
 from vardass_engine.paths import is_owner
 from vardass_engine.runs.folder import stored_runs
+from vardass_engine.studies.record import Sweep
 
 
 def guest_button() -> None:
@@ -32,8 +33,8 @@ def guest_button() -> None:
 
 
 def _forget() -> None:
-    if any(run.status().is_live for run in stored_runs()):
-        refusal("A run is still under way. Stop it first.")
+    if any(work.is_live for work in (*stored_runs(), *Sweep.stored())):
+        refusal("A run or sweep is still under way. Stop it first.")
         return
     st.session_state.clear()
     guests.forget()

@@ -3,6 +3,7 @@
 import os
 import re
 import socket
+import subprocess
 import sys
 import time
 from contextlib import ExitStack
@@ -103,6 +104,12 @@ def test_it_is_private_and_the_printed_address_makes_the_owner(start, home, laun
         assert opened.port == port
         once, again = (get(port, f"/?{opened.query}").headers["set-cookie"] for _ in range(2))
         assert (once, again) == (entry.headers["set-cookie"], None)
+
+
+def test_the_hubs_client_sends_no_telemetry(monkeypatch):
+    monkeypatch.delenv("HF_HUB_DISABLE_TELEMETRY", raising=False)
+    code = "import app, huggingface_hub.constants as hub; assert hub.HF_HUB_DISABLE_TELEMETRY"
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
 
 
 def test_only_the_cookie_makes_the_owner_and_it_outlives_the_server(start, home):

@@ -34,7 +34,7 @@ def test_a_deep_link_opens_on_a_cold_server(visit, home, path, finding):
         expect(app.canvas()).to_be_visible()
         if path == "strata":
             app.sees("UMAP map, showing all 6,797 rows")
-            assert list((home / "cache" / "maps").iterdir()) == []
+            assert list(home.glob("cache/maps/*")) == []
 
 
 def test_two_files_become_a_map_and_a_verdict(app, two_files):
