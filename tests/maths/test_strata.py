@@ -147,7 +147,7 @@ def test_a_large_set_is_fitted_on_a_sample(name, monkeypatch):
 
 
 @both_losses
-def test_averaged_landmarks_do_as_well_as_twice_as_many(name, monkeypatch):
+def test_averaged_landmarks_do_as_well_as_more_plain_ones(name, monkeypatch):
     features = dense.clusters(1200, 12, 0) @ dense.clusters(12, 160, 1).diff(dim=1)
     loss = dense.LOSSES[name].build().fit(features[:100], features[100:200])
 

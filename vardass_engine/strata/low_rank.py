@@ -14,7 +14,7 @@ from vardass_engine.randomness import sample_rows
 # Added to the landmarks' unit diagonal, so that duplicate landmarks are harmless.
 RIDGE = 1e-5
 AVERAGED_ROWS = 12  # a landmark
-CPU_BLOCK_VALUES = 2**18  # keeps the kernel's temporaries in cache
+CPU_BLOCK_VALUES = 2**19  # keeps the kernel's temporaries in cache
 GPU_BLOCK_VALUES = 2**26
 LEAST_BLOCK_ROWS = 512  # each block prepares the landmarks again
 
@@ -42,7 +42,7 @@ class LowRankMap:
 
         Args:
             averaged: move each to the mean of the rows nearest to it. In many dimensions such a
-                landmark is worth about two plain ones.
+                landmark is worth two or more plain ones.
         """
         priority = diagonal.cpu().numpy() / rng.exponential(size=len(features))
         rank = min(rank, len(features))

@@ -51,7 +51,7 @@ def refined(
         rows = np.union1d(rows, members)
     sample = features if len(rows) == len(features) else features[rows]
     diagonal = checked_diagonal(kernel.diagonal(sample))
-    fewer = max(2 * k, LEAST_RANK)
+    fewer = max(3 * k // 2, LEAST_RANK)
     averaged = fewer < rank and len(rows) >= AVERAGING_ROWS_PER_STRATUM * k
     rank = fewer if averaged else rank
     low_rank = LowRankMap.fit(sample, diagonal, kernel, rank, rng, averaged=averaged)
