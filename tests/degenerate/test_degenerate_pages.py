@@ -3,12 +3,13 @@
 import re
 
 import pytest
+import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 import vardass_engine as ve
 from pages.widgets.workspace import Workspace
 from tests.degenerate.cases import CASES, dataset
-from vardass_engine.data.store import save_dataset
+from vardass_engine.data.store import dataset_folder, save_dataset
 from vardass_engine.runs.queueing import trainer_process
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -44,3 +45,13 @@ def test_every_page_states_a_finding(case):
     assert f"batch of {k}" in show("variance", **state)
     run = ve.compare(data, batch_size=k, steps=3, seeds=2, holdout=0)
     assert run.verdict.headline in show("train", **state, run=run.name)
+
+
+def test_damaged_built_in_data_is_written_anew_and_other_data_is_refused():
+    st.cache_resource.clear()
+    keys = [save_dataset(data) for data in (ve.digits(), dataset("three rows"))]
+    for key in keys:
+        (dataset_folder(key) / "source.features.npy").write_bytes(b"")
+    assert "5,000 rows" in show("data", workspace=Workspace())
+    with pytest.raises(AssertionError, match="Load its files again"):  # the app shows the message
+        show("variance", workspace=Workspace(keys[1]))

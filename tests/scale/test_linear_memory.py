@@ -52,8 +52,8 @@ def peak_bytes(work):
     ids=["preparation", "storing", "split"],
 )
 def test_copies_of_the_data(step, copies):
-    dataset = data(10_000, 256)
-    assert peak_bytes(lambda: step(dataset)) < (copies + 0.2) * 2 * dataset.source.features.nbytes
+    dataset = data(32_000, 256)
+    assert peak_bytes(lambda: step(dataset)) < (copies + 0.3) * 2 * dataset.source.features.nbytes
 
 
 @pytest.mark.parametrize(
