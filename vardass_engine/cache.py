@@ -4,6 +4,7 @@ A key is the `fingerprint` of all the content and settings that decide the resul
 """
 
 import os
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,10 +17,11 @@ from vardass_engine.errors import InputError
 from vardass_engine.guests import require_room
 from vardass_engine.paths import home
 from vardass_engine.scratch import clear_leftovers
-from vardass_engine.storage import DRAFT, replacing, save_array
+from vardass_engine.storage import replacing, save_array
 
 Kind = Literal["maps", "images", "embeddings", "report"]
 CAPACITY = 20 * 10**9
+_KEY = re.compile("[0-9a-f]{24}")  # any other file is a draft, or the user's own
 _CHECKSUM_BYTES = 4  # after the array, where NumPy does not look
 
 
@@ -81,7 +83,7 @@ def _make_room(needed: int) -> None:
     for kind in get_args(Kind):
         for file in home().glob(f"cache/{kind}/*.npy"):
             with suppress(OSError):  # another process may be making room too
-                if not DRAFT.match(file.name):
+                if _KEY.fullmatch(file.stem):
                     entries.append((file.stat(), file))
     for about, file in sorted(entries, key=lambda entry: -entry[0].st_mtime_ns):
         needed += about.st_size

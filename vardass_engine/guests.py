@@ -56,7 +56,8 @@ def forget() -> None:
 
 
 def forget_absent() -> None:
-    for folder in _folder().glob("guest-*"):
+    """Only folders named after a digest: VARDASS_HOME may hold the owner's other files too."""
+    for folder in _folder().glob("guest-" + "[0-9a-f]" * 32):
         with suppress(OSError):  # its guest has just deleted it
             if time.time() - folder.stat().st_mtime > KEPT_DAYS * 24 * 3600:
                 shutil.rmtree(folder)

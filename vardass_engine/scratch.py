@@ -16,6 +16,7 @@ from vardass_engine.storage import DRAFT
 _STALE_SECONDS = 24 * 3600
 _LOCK = ".in-use"
 # Named, because VARDASS_HOME may be a folder that holds the user's other files too.
+_PREFIX = "vardass-tmp-"
 _WITH_DRAFTS = ("runs", "sweeps", "datasets", "models", "backbones", "cache")
 
 
@@ -24,7 +25,7 @@ class Scratch(TemporaryDirectory[str]):
 
     def __init__(self) -> None:
         clear_leftovers(home())
-        super().__init__(dir=home("scratch"), ignore_cleanup_errors=True)
+        super().__init__(prefix=_PREFIX, dir=home("scratch"), ignore_cleanup_errors=True)
         self._lock = FileLock(Path(self.name, _LOCK), thread_local=False)
         self._lock.acquire()
 
@@ -36,7 +37,7 @@ class Scratch(TemporaryDirectory[str]):
 @cache
 def clear_leftovers(root: Path) -> None:
     """Delete the scratch folders and drafts that nobody has used for a day, once a process."""
-    for folder in root.glob("scratch/tmp*"):
+    for folder in root.glob(f"scratch/{_PREFIX}*"):
         with suppress(OSError):  # a held lock raises Timeout, which is one
             if _is_stale(folder):
                 FileLock(folder / _LOCK).acquire(blocking=False).lock.release()

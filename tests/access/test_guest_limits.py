@@ -35,14 +35,15 @@ def test_each_guest_and_all_together_have_a_quota(monkeypatch, clusters):
 
 
 def test_a_guests_folder_goes_a_week_after_their_last_visit(home):
-    for name in ("guest-absent", "guest-back"):
+    absent, back, not_ours = "guest-" + "a" * 32, "guest-" + "b" * 32, "guest-lectures"
+    for name in (absent, back, not_ours):
         with paths.within(name):
             os.utime(paths.home(), (0, time.time() - (guests.KEPT_DAYS + 1) * 24 * 3600))
-    with paths.within("guest-back"):
+    with paths.within(back):
         guests.note_visit()
     guests.forget_absent()
     guests.forget()
-    assert [folder.name for folder in (home / "guests").iterdir()] == ["guest-back"]
+    assert {folder.name for folder in (home / "guests").iterdir()} == {back, not_ours}
 
 
 def test_a_guest_gets_neither_any_backbone_nor_endless_training(as_guest):

@@ -113,7 +113,7 @@ def test_the_hubs_client_sends_no_telemetry(monkeypatch):
 
 
 def test_only_the_cookie_makes_the_owner_and_it_outlives_the_server(start, home):
-    absent = home / "guests" / "guest-absent"
+    absent = home / "guests" / f"guest-{0:032}"
     absent.mkdir(parents=True)
     os.utime(absent, (0, time.time() - 8 * 24 * 3600))
     server, port, query = start("vardass")

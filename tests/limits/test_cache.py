@@ -60,15 +60,16 @@ def test_a_damaged_entry_is_computed_again(home, photos, spoil):
 
 def test_the_least_recently_used_go_first_and_nothing_else_does(home, monkeypatch):
     monkeypatch.setattr(cache, "CAPACITY", 3000)  # three entries
-    others = [paths.home(name) / "a.npy" for name in ("runs", "datasets", "models", "cache/mine")]
+    others = [paths.home(name) / f"{'a' * 24}.npy" for name in ("runs", "datasets", "cache/mine")]
+    others += [paths.home("cache", "embeddings") / "train.npy"]
     for file in others:
         np.save(file, np.zeros(1000))
     for age, (kind, key) in enumerate([("images", "c"), ("maps", "b"), ("maps", "a")], 1):
-        cache.store(kind, key, VALUES)
-        os.utime(home / "cache" / kind / f"{key}.npy", (0, time.time() - 10 * age))
-    cache.load("maps", "a")
-    cache.store("embeddings", "d", VALUES)
-    assert {file.stem for file in {*home.glob("cache/*/*")} - {*others}} == {*"acd"}
+        cache.store(kind, key * 24, VALUES)
+        os.utime(home / "cache" / kind / f"{key * 24}.npy", (0, time.time() - 10 * age))
+    cache.load("maps", "a" * 24)
+    cache.store("embeddings", "d" * 24, VALUES)
+    assert {file.stem[0] for file in {*home.glob("cache/*/*")} - {*others}} == {*"acd"}
     assert all(map(Path.exists, others))
 
 
@@ -121,7 +122,7 @@ def test_what_a_killed_process_left_is_cleared_and_what_is_in_use_stays(home):
     subprocess.run([sys.executable, "-c", code], check=True)
     left = [*home.glob("scratch/*"), *home.glob("runs/a/.*"), paths.home("runs", "." + "0" * 32)]
     with Scratch() as in_use:
-        kept = [Path(in_use), home / "runs" / "a" / "status.json", paths.home("scratch", "mine")]
+        kept = [Path(in_use), home / "runs" / "a" / "status.json", paths.home("scratch", "tmp1")]
         kept[1].touch()
         assert all(map(Path.exists, left))  # they might be another process's
         for path in left + kept:
