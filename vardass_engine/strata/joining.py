@@ -33,17 +33,19 @@ def join(
     pull = low_rank.whitening @ means.T  # κ(x, landmarks) @ pull = φ(x)·μ_h
     mean_diagonals = group_means(kernel.diagonal(sample)[:, None], labels).T
 
-    joined, share = len(sample), min(SHARE_OF_STRATUM / k, SHARE_OF_ROWS)
-    chosen, one = [], sizes.new_ones(1)
-    for block in torch.from_numpy(rows).to(sample.device).split(low_rank.block_rows(k)):
+    share, one = min(SHARE_OF_STRATUM / k, SHARE_OF_ROWS), sizes.new_ones(1)
+    places = torch.from_numpy(rows).to(sample.device)
+    # Made once: small results kept between large temporaries would fragment the heap.
+    chosen, done = torch.empty_like(places), 0
+    for block in places.split(low_rank.block_rows(k)):
         points = features.index_select(0, block)
         costs = mean_diagonals.addmm(kernel(points, low_rank.landmarks), pull, alpha=-2)
         costs += checked_diagonal(kernel.diagonal(points))[:, None]
-        done = 0
-        while done < len(block):
-            turn = costs[done : done + max(int((joined + done) * share), 1)]
+        while len(costs):
+            count = max(int((len(sample) + done) * share), 1)
+            turn, costs = costs[:count], costs[count:]
+            cheapest = turn.mul_(sizes).min(1).indices
+            sizes.index_add_(0, cheapest, one.expand_as(cheapest))
+            chosen[done : done + len(turn)] = cheapest
             done += len(turn)
-            chosen.append(turn.mul_(sizes).min(1).indices)
-            sizes.index_add_(0, chosen[-1], one.expand_as(chosen[-1]))
-        joined += len(block)
-    return torch.cat(chosen).cpu().numpy()
+    return chosen.cpu().numpy()
