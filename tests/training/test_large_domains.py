@@ -1,5 +1,8 @@
 """Rebuilds that embed only a sample of a domain, and logs that score only a sample."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -78,3 +81,20 @@ def test_curves_score_a_sample_and_the_result_every_row(clusters, monkeypatch):
     assert run.verdict.test_rows == 21
     for arm, about in whole.arms.items():
         assert run.arms[arm]["target_accuracy"] == about["target_accuracy"]
+
+
+def test_a_finished_run_lets_go_of_its_data_at_once(clusters, monkeypatch):
+    make_problem, problems = recorder.make_problem, []
+
+    def watched(*arguments):
+        problem = make_problem(*arguments)
+        problems.append(weakref.ref(problem))
+        return problem
+
+    monkeypatch.setattr(recorder, "make_problem", watched)
+    gc.disable()
+    try:
+        ve.compare(clusters, **SMALL)
+        assert [problem() for problem in problems] == [None]
+    finally:
+        gc.enable()

@@ -53,14 +53,6 @@ class Trainer:
         ]
         lambdas = [config.lambda_ * (name != SOURCE_ONLY) for name in config.arms]
         self._lambdas = torch.tensor(lambdas, device=device).float().repeat_interleave(config.seeds)
-        # Arms that share a pass also share its fixed cost. So that their times stay comparable,
-        # none does unless all can.
-        alike = len({arm.shape for arm in self.planner.arms.values()}) == 1
-        self._passes = []
-        for arms in [config.arms] if alike else [(name,) for name in config.arms]:
-            models = slice(config.models_of(arms[0]).start, config.models_of(arms[-1]).stop)
-            add = partial(self._add_gradients, models)
-            self._passes.append(_Pass(arms, Graphed(add, device) if uses_graphs(problem) else add))
 
     def run(self, go_on: Callable[[], bool] = lambda: True) -> Iterator[int]:
         """Train, yielding the number of steps taken before each step and after the last.
@@ -68,17 +60,17 @@ class Trainer:
         Args:
             go_on: asked before each rebuild, where the trainer's state can be saved.
         """
-        config = self.config
+        config, passes = self.config, [*self._passes()]
         while self.step < config.steps:
             if not go_on():
                 return
             plans = self.planner.rebuild(self.step, self.stopwatch)
-            batches = [one.stacked(plans) for one in self._passes]
+            batches = [one.stacked(plans) for one in passes]
             steps = range(self.step, self.step + len(batches[0][0]))
             ramps = self._lambdas.new_tensor([config.ramp(step) for step in steps])
             for turn, ramp in enumerate(ramps):
                 yield self.step
-                for one, columns in zip(self._passes, batches, strict=True):
+                for one, columns in zip(passes, batches, strict=True):
                     with self.stopwatch.timing(*one.arms):
                         one.add_gradients(ramp, *(own[turn] for own in columns))
                 with self.stopwatch.timing(*config.arms):
@@ -91,6 +83,17 @@ class Trainer:
         """Every model's class number for the test rows, or for some of them: `(models, rows)`."""
         inputs = self.problem.test if rows is None else self.problem.test[rows]
         return self.stack.predict(inputs).cpu().numpy()
+
+    def _passes(self) -> Iterator[_Pass]:
+        """They refer to the trainer, so keeping them in it would keep its data from being freed."""
+        config, problem = self.config, self.problem
+        # Arms that share a pass also share its fixed cost. So that their times stay comparable,
+        # none does unless all can.
+        alike = len({arm.shape for arm in self.planner.arms.values()}) == 1
+        for arms in [config.arms] if alike else [(name,) for name in config.arms]:
+            models = slice(config.models_of(arms[0]).start, config.models_of(arms[-1]).stop)
+            add = partial(self._add_gradients, models)
+            yield _Pass(arms, Graphed(add, problem.source.device) if uses_graphs(problem) else add)
 
     def _add_gradients(self, models: slice, ramp: Tensor, *batch: Tensor) -> None:
         """`batch` has the target's part, the source's, and the task loss's if it has its own."""
