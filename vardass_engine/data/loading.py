@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from vardass_engine.data.domain import Dataset, Embedding
 from vardass_engine.data.files import loading as feature_files
-from vardass_engine.data.files.loading import FilePath, Files, as_paths
 from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.paths import FilePath, Files, as_paths
 from vardass_engine.data.images.collection import holds_images
 from vardass_engine.data.images.options import ImageOptions
 from vardass_engine.data.images.recognition import could_be_manifest, is_manifest

@@ -1,6 +1,5 @@
 """From the user's files to a Dataset: read, assign roles, match columns, split, pool."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,16 +11,20 @@ from vardass_engine.data.files.label_files import attach_labels, holds_only_labe
 from vardass_engine.data.files.labels import harmonise
 from vardass_engine.data.files.matching import align
 from vardass_engine.data.files.names import counted, find, fold, is_usual, key, listing
-from vardass_engine.data.files.options import NONE, ReadOptions
+from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.orientation import follow_first, transposed, width
+from vardass_engine.data.files.paths import FilePath, Files, as_paths
 from vardass_engine.data.files.readers import libsvm, read_tables
+from vardass_engine.data.files.requirements import (
+    all_names,
+    require_columns,
+    require_rows,
+    require_two_classes,
+)
 from vardass_engine.data.files.sides import arrange
 from vardass_engine.data.files.table import Table
-from vardass_engine.errors import ChoiceNeededError, InputError
-from vardass_engine.paths import require_readable
+from vardass_engine.errors import InputError
 
-FilePath = str | os.PathLike[str]
-Files = FilePath | Sequence[FilePath] | None
 _Read = list[tuple[Path, Table]]
 _DEFAULTS = ReadOptions()
 
@@ -56,10 +59,10 @@ def load_dataset(
         limits.require_table(table.file, len(table), width(table), itemsize=0)
     if isinstance(expected, Sequence) and not options.feature_columns:
         # Naming the features keeps one that looks like an id or a label from being taken for one.
-        known = dict.fromkeys(_all_names(tables[0]))
+        known = dict.fromkeys(all_names(tables[0]))
         if all(find(name, known) for name in expected):
             options = replace(options, feature_columns=tuple(expected))
-    _require_columns(tables, options)
+    require_columns(tables, options)
 
     lacked = _lacked(sources[0], targets[0]) if targets else []
     first = extract(tables[0], options, lacked=lacked)
@@ -68,16 +71,8 @@ def load_dataset(
     notes = [*dict.fromkeys(note for part in parts for note in part.notes), *notes]
     dataset = harmonise(Dataset(source_rows, target_rows, _columns(parts), tuple(notes)))
     require_rows(dataset, min_rows)
-    _require_two_classes(dataset)
+    require_two_classes(dataset)
     return dataset
-
-
-def as_paths(files: Files) -> list[Path]:
-    listed = [files] if isinstance(files, str | os.PathLike) else files or ()
-    paths = [Path(file).expanduser() for file in listed]
-    for path in paths:
-        require_readable(path)
-    return paths
 
 
 def _read(files: Files, options: ReadOptions) -> _Read:
@@ -136,54 +131,3 @@ def _with_labels(files: _Read, label_paths: list[Path], options: ReadOptions) ->
             f"can't be paired with {counted(len(tables), 'set')} of features. Give one for each."
         )
     return [attach_labels(*pair, options) for pair in zip(tables, label_paths, strict=True)]
-
-
-def _require_columns(tables: list[Table], options: ReadOptions) -> None:
-    """A misspelt option must not pass for a file without that column."""
-    for role in ("label", "domain", "id"):
-        if (name := getattr(options, f"{role}_column")) and fold(name) != NONE:
-            known = [name for table in tables for name in _single_columns(table)]
-            _require_known(tables[0].file, f"{role}_column", [name], known)
-    if options.feature_columns:
-        known = _all_names(tables[0])
-        _require_known(tables[0].file, "feature_columns", options.feature_columns, known)
-    if options.ignore_columns:
-        known = [name for table in tables for name in _all_names(table)]
-        _require_known(tables[0].file, "ignore_columns", options.ignore_columns, known)
-
-
-def _single_columns(table: Table) -> Sequence[str]:
-    return table.matrix.names() if table.matrix and not table.cells else list(table.cells)
-
-
-def _all_names(table: Table) -> list[str]:
-    block = (*table.matrix.names(), table.matrix.name) if table.matrix else ()
-    return [*table.cells, *block, *(column.name for column in table.unused)]
-
-
-def _require_known(file: str, option: str, wanted: Sequence[str], names: list[str]) -> None:
-    known = dict.fromkeys(names)
-    if unknown := [name for name in wanted if name not in known and find(name, known) is None]:
-        message = f"{file} has no column {listing(unknown)}. It has {listing(list(known), 12)}."
-        raise ChoiceNeededError(message, option, list(known))
-
-
-def require_rows(dataset: Dataset, least: int, noun: str = "row") -> None:
-    for side, domain in dataset.domains.items():
-        if len(domain) < least:
-            raise InputError(
-                f"The {side}, {domain.name}, has only {counted(len(domain), noun)}; "
-                f"at least {least} are needed."
-            )
-
-
-def _require_two_classes(dataset: Dataset) -> None:
-    source = dataset.source
-    if dataset.target is not None and len(source.classes) == 1:
-        others = [column.name for column in dataset.columns if column.role == "metadata"]
-        raise ChoiceNeededError(
-            f"The source, {source.name}, has only one class, {source.classes[0]!r}, and a "
-            f"classifier needs two. Choose another label column, or {NONE!r} to explore the rows.",
-            "label_column",
-            [*others, NONE],
-        )

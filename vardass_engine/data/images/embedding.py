@@ -10,7 +10,7 @@ import torch
 
 from vardass_engine import cache
 from vardass_engine.data.domain import Embedding
-from vardass_engine.data.files.loading import as_paths
+from vardass_engine.data.files.paths import as_paths
 from vardass_engine.data.images.collection import ImageFile
 from vardass_engine.data.images.decoding import VERSION, Advance, in_batches, picture
 from vardass_engine.data.images.freezing import freeze

@@ -13,9 +13,9 @@ from vardass_engine import limits
 from vardass_engine.data.domain import PIXELS, Column, Dataset, Domain, Embedding
 from vardass_engine.data.files.extraction import take_rows
 from vardass_engine.data.files.labels import harmonise
-from vardass_engine.data.files.loading import require_rows
 from vardass_engine.data.files.names import counted, listing
 from vardass_engine.data.files.options import ReadOptions
+from vardass_engine.data.files.requirements import require_rows
 from vardass_engine.data.images.catalogue import Catalogue, read_catalogue
 from vardass_engine.data.images.collection import ImageFile
 from vardass_engine.data.images.decoding import (

@@ -9,7 +9,7 @@ import pyarrow as pa
 from vardass_engine import limits
 from vardass_engine.data.domain import Column
 from vardass_engine.data.files.options import ReadOptions
-from vardass_engine.data.files.readers.arrays import choose_features
+from vardass_engine.data.files.readers.array_names import choose_features
 from vardass_engine.data.files.readers.hdf5 import open_self_contained
 from vardass_engine.data.files.readers.layout import unique_names
 from vardass_engine.data.files.readers.sparse import dense

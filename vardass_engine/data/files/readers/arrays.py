@@ -1,6 +1,5 @@
 """Making tables of a file's named arrays: which are features, and which belong with them."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -12,15 +11,11 @@ from vardass_engine.data.files import names, shapes
 from vardass_engine.data.files.labels import decode_one_hot, is_one_hot
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.orientation import transposed
+from vardass_engine.data.files.readers.array_names import alias, choose_features, parse_name
 from vardass_engine.data.files.readers.layout import unique_names
 from vardass_engine.data.files.table import Matrix, Table, as_column
-from vardass_engine.errors import ChoiceNeededError, InputError
+from vardass_engine.errors import InputError
 
-_ROLE_WORDS = {
-    *names.FEATURES,
-    *("y", "label", "labels", "class", "classes", "gnd", "targets", "id", "ids"),
-}
-_SPLITS = ("train", "training", "test", "testing", "val", "valid", "validation")
 _COLUMN_NAMES = ("feature names", "columns", "column names", "var names")
 Arrays = dict[str, np.ndarray]
 
@@ -36,35 +31,6 @@ def flatten(content: Any, name: str) -> dict[str, Any]:
     }
 
 
-def choose_features(file: str, candidates: list[str], wanted: str | None) -> str:
-    if wanted and (chosen := names.find(wanted, candidates)):
-        return chosen
-    usual = [name for name in candidates if _is_named_features(name)]
-    if not wanted and (len(candidates) == 1 or len(usual) == 1):
-        return (usual or candidates)[0]
-    problem = f"has no matrix {wanted!r}" if wanted else "has several matrices"
-    raise ChoiceNeededError(
-        f"{file} {problem}. Choose the features from {names.listing(candidates, 12)}.",
-        "array",
-        candidates,
-    )
-
-
-def _is_named_features(name: str) -> bool:
-    owner, meaning = _parse(name.rpartition("/")[2])
-    return meaning in names.FEATURES and owner.partition(" ")[0] in ("", "source", "target")
-
-
-def is_essential(name: str, options: ReadOptions) -> bool:
-    """Whether the array is named or chosen as the features, the labels or the domains."""
-    meaning = _parse(name)[1]
-    usual = (*names.FEATURES, *names.LABELS, *names.DOMAINS)
-    return (meaning in usual and meaning != "classes") or name in (
-        options.array,
-        options.label_column,
-    )
-
-
 def tables_from_arrays(file: str, arrays: Arrays, options: ReadOptions) -> list[Table]:
     limits.require_arrays(file, ((np.shape(v), np.asarray(v).itemsize) for v in arrays.values()))
     if sum(names.key(name).endswith(("weight", "bias")) for name in arrays) > 1 and any(
@@ -74,8 +40,8 @@ def tables_from_arrays(file: str, arrays: Arrays, options: ReadOptions) -> list[
     matrices, columns = _sort_out(file, arrays, options)
     if not matrices:
         return [_only_columns(file, columns, options)]
-    owners = {name: _parse(name)[0] for name in arrays}
-    labelled = {owners[name] for name in columns if names.names_label(_parse(name)[1])}
+    owners = {name: parse_name(name)[0] for name in arrays}
+    labelled = {owners[name] for name in columns if names.names_label(parse_name(name)[1])}
     domains = [
         owner
         for owner in dict.fromkeys(owners[name] for name in matrices)
@@ -92,11 +58,13 @@ def tables_from_arrays(file: str, arrays: Arrays, options: ReadOptions) -> list[
         tables = [table(list(matrices), options.array)]
     else:
         # A choice of `source_logits` stands for `target_logits` too.
-        wanted = options.array and _parse(names.find(options.array, matrices) or options.array)[1]
+        wanted = (
+            options.array and parse_name(names.find(options.array, matrices) or options.array)[1]
+        )
         tables = []
         for owner in sorted(domains, key=lambda owner: not owner.startswith("source")):
             own = [name for name in matrices if owners[name] == owner]
-            chosen = next((name for name in own if _parse(name)[1] == wanted), options.array)
+            chosen = next((name for name in own if parse_name(name)[1] == wanted), options.array)
             tables.append(replace(table(own, chosen), domain=owner))
     used = {name for table in tables if table.matrix for name in (table.matrix.name, *table.cells)}
     unused = [
@@ -107,21 +75,6 @@ def tables_from_arrays(file: str, arrays: Arrays, options: ReadOptions) -> list[
     return [replace(tables[0], unused=tuple(unused)), *tables[1:]]
 
 
-def _parse(name: str) -> tuple[str, str]:
-    """Whose array it is, and what of theirs: `Y_src` and `ys` give ("source", "y")."""
-    words = re.sub(r"\b([xy])(s|t|src|tar|tgt|train|test)\b", r"\1 \2", names.key(name)).split()
-    splits = [word for word in words if word in _SPLITS]
-    sides = [word for word in words if word in names.SIDES]
-    if splits and len(words) > 2 and (others := [word for word in sides if word not in splits]):
-        rest = [word for word in words if word not in (splits[0], others[0])]
-        return f"{names.SIDES[others[0]]} {splits[0]}", " ".join(rest)  # as in `Xs_train`
-    if sides and words != ["t"]:
-        words.remove(sides[0])
-        return names.SIDES[sides[0]], " ".join(words) or sides[0]
-    role = [word for word in words if word in _ROLE_WORDS]
-    return " ".join(word for word in words if word not in role), " ".join(role or words)
-
-
 def _sort_out(file: str, arrays: Arrays, options: ReadOptions) -> tuple[Arrays, Arrays]:
     """The arrays that could be features, and those that hold one value a row."""
     matrices, columns = {}, {}
@@ -130,7 +83,7 @@ def _sort_out(file: str, arrays: Arrays, options: ReadOptions) -> tuple[Arrays, 
         if values.ndim == 0 or values.dtype.kind not in "biufSU":
             continue
         values = np.char.decode(values) if values.dtype.kind == "S" else values
-        meaning, is_text = _parse(name)[1], values.dtype.kind == "U"
+        meaning, is_text = parse_name(name)[1], values.dtype.kind == "U"
         is_features = meaning in names.FEATURES or name == options.array
         may_be_labels = several and not is_features
         if values.squeeze().ndim <= 1:
@@ -170,7 +123,7 @@ def _only_columns(file: str, columns: Arrays, options: ReadOptions) -> Table:
 def _table(
     file: str, name: str, values: np.ndarray, columns: Arrays, options: ReadOptions
 ) -> Table:
-    aliases = {column: _alias(column) for column in columns}
+    aliases = {column: alias(column) for column in columns}
     count = _label_count(values, columns, aliases, options)
     in_columns = options.samples_in == "columns" or (
         options.samples_in == "auto" and count not in (None, len(values))
@@ -214,9 +167,3 @@ def _label_count(
         if len(entries) in fitting and entries.dtype.kind != "U" and shapes.numbers_classes(entries)
     ]
     return next((count for count in (*fitting, *lengths) if count in lengths), None)
-
-
-def _alias(name: str) -> str:
-    owner, meaning = _parse(name)
-    is_role = meaning in (*names.LABELS, "id", "ids") and "pred" not in owner
-    return meaning if is_role or owner.startswith(("source", "target")) else names.key(name)

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -17,15 +17,14 @@ from vardass_engine import limits
 from vardass_engine.data.files.names import counted
 from vardass_engine.data.files.numerals import is_number, unclear_mark
 from vardass_engine.data.files.options import ReadOptions
-from vardass_engine.data.files.readers.layout import HEAD_ROWS, Layout, build_table, find_layout
+from vardass_engine.data.files.readers.layout import Layout, build_table, find_layout
 from vardass_engine.data.files.readers.margins import is_sentence
+from vardass_engine.data.files.readers.separators import Rows, find_separator, split_lines
 from vardass_engine.data.files.readers.text import count_lines, is_gzipped, open_text
 from vardass_engine.data.files.readers.vectors import unpack_vectors
 from vardass_engine.data.files.table import Table
 from vardass_engine.errors import InputError
 
-# The comma is last because it is also a decimal mark.
-_SEPARATORS = ("\t", ";", "|", ",")
 # No leading zeros or long digit strings: those are ids, which a float would spoil.
 _PLAIN_NUMBER = re.compile(r"(-?(0|[1-9]\d{0,14})(\.\d*)?([eE][-+]?\d+)?)?")
 _COMMA_NUMBER = re.compile(r"-?[\d. ]*\d,\d+")
@@ -33,7 +32,6 @@ _MARKED_NUMBER = re.compile(r"-?[\d.]*[.,]\d+")
 _GROUPED_NUMBER = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _BATCH_CELLS = 1_000_000
 
-_Rows = list[list[str]]
 _Body = tuple[list[pa.ChunkedArray], np.ndarray]  # the columns, and each row's number
 
 
@@ -42,7 +40,7 @@ def read(path: Path, options: ReadOptions) -> list[Table]:
     # A cell takes a byte of text or more, so a small file's numbers fit without a count.
     is_small = not is_gzipped(path) and 8 * path.stat().st_size < limits.memory()
     lines = 0 if is_small else count_lines(path)
-    separator, head = _find_separator(path, options)
+    separator, head = find_separator(path, options)
     layout = find_layout(path.name, _without_comments(head), options.header)
     sample = [row for row in head[layout.start :] if any(row)]
     if not sample:
@@ -62,44 +60,11 @@ def read(path: Path, options: ReadOptions) -> list[Table]:
     return [unpack_vectors(build_table(path.name, layout, *body, options), options)]
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-        yield [cell.strip() for cell in row]
-
-
-def _narrow_lines(file: str, lines: Iterable[str], separator: str) -> Iterator[str]:
-    for line in lines:
-        if separator != " ":  # spaces also pad
-            limits.require_at_most(file, line.count(separator) + 1, limits.COLUMNS, "columns")
-        yield line
-
-
-def _find_separator(path: Path, options: ReadOptions) -> tuple[str, _Rows]:
-    """The separator that splits the most rows into equally many cells, and the first rows."""
-    heads, agreement = {}, {}
-    for separator in (*_SEPARATORS, " "):
-        with open_text(path, options) as file:
-            lines = _narrow_lines(path.name, file, separator)
-            heads[separator] = list(islice(_split(lines, separator), HEAD_ROWS))
-        widths = [len(row) for row in heads[separator] if any(row) and row[0] != "#"]
-        counts = Counter(width for width in widths if width > 1)
-        agreement[separator] = max(counts.values(), default=0) / max(len(widths), 1)
-    best = max(_SEPARATORS, key=agreement.__getitem__)
-    if agreement[" "] > 2 * agreement[best]:
-        words = next(filter(any, reversed(heads[" "])))
-        if 2 * sum(map(is_number, words)) >= len(words):
-            return " ", heads[" "]
-    best = best if 3 * agreement[best] >= 1 else "\t"  # else a single column
-    return best, heads[best]
-
-
-def _usual_width(rows: _Rows) -> int:
+def _usual_width(rows: Rows) -> int:
     return Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
 
 
-def _without_comments(head: _Rows) -> _Rows:
+def _without_comments(head: Rows) -> Rows:
     """A line after `#` is a comment, unless it has a name for each column, as from savetxt."""
     width = _usual_width([row for row in head if any(row) and not row[0].startswith("#")])
 
@@ -113,7 +78,7 @@ def _without_comments(head: _Rows) -> _Rows:
     return list(map(uncommented, head))
 
 
-def _require_clear_points(file: str, sample: _Rows) -> None:
+def _require_clear_points(file: str, sample: Rows) -> None:
     """Where semicolons separate, 1.500 is as likely to be 1500 as 1.5."""
     marked = [cell for row in sample for cell in row if _MARKED_NUMBER.fullmatch(cell)]
     if marked and all(map(_GROUPED_NUMBER.fullmatch, marked)):
@@ -125,7 +90,7 @@ def _read_regular(
     options: ReadOptions,
     separator: str,
     start: int,
-    sample: _Rows,
+    sample: Rows,
     width: int,
 ) -> _Body | None:
     """Parse in parallel, straight to numbers. None if the rest is unlike the first rows."""
@@ -165,7 +130,7 @@ def _read_regular(
 
 
 def _read_by_row(
-    path: Path, options: ReadOptions, separator: str, layout: Layout, sample: _Rows, width: int
+    path: Path, options: ReadOptions, separator: str, layout: Layout, sample: Rows, width: int
 ) -> _Body:
     """Every cell as text, so that a fault can be named by its row."""
     # Hand-typed rows leave out closing remarks. A missing number could have shifted the others.
@@ -175,7 +140,7 @@ def _read_by_row(
     numbers: list[int] = []
     batches = []
     with open_text(path, options) as file:
-        numbered = islice(enumerate(_split(file, separator), 1), layout.start, None)
+        numbered = islice(enumerate(split_lines(file, separator), 1), layout.start, None)
         rows = _checked(path.name, numbered, least, width)
         while batch := list(islice(rows, _BATCH_CELLS // width + 1)):
             batch_numbers, cells = zip(*batch, strict=True)

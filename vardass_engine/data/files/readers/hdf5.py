@@ -9,7 +9,8 @@ import numpy as np
 
 from vardass_engine import limits
 from vardass_engine.data.files.options import ReadOptions
-from vardass_engine.data.files.readers.arrays import choose_features, tables_from_arrays
+from vardass_engine.data.files.readers.array_names import choose_features
+from vardass_engine.data.files.readers.arrays import tables_from_arrays
 from vardass_engine.data.files.readers.layout import unique_names
 from vardass_engine.data.files.table import Table, as_column, fixed_width
 from vardass_engine.errors import InputError

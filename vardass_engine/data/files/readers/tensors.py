@@ -14,7 +14,8 @@ from vardass_engine.data.domain import Column
 from vardass_engine.data.files.names import key, listing, names_label
 from vardass_engine.data.files.options import ReadOptions
 from vardass_engine.data.files.readers import npy
-from vardass_engine.data.files.readers.arrays import flatten, is_essential, tables_from_arrays
+from vardass_engine.data.files.readers.array_names import is_essential
+from vardass_engine.data.files.readers.arrays import flatten, tables_from_arrays
 from vardass_engine.data.files.readers.sparse import dense
 from vardass_engine.data.files.table import Table
 from vardass_engine.errors import InputError

@@ -13,7 +13,7 @@ from vardass_engine.data.files import names
 from vardass_engine.data.files.labels import decode_one_hot, is_one_hot
 from vardass_engine.data.files.numerals import is_number, numeric_columns
 from vardass_engine.data.files.options import ReadOptions
-from vardass_engine.data.files.readers.arrays import choose_features
+from vardass_engine.data.files.readers.array_names import choose_features
 from vardass_engine.data.files.table import Matrix, Table, as_column, cell_text, is_numeric, is_text
 from vardass_engine.errors import InputError
 
