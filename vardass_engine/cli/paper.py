@@ -16,7 +16,7 @@ from vardass_engine.training.config import Config
 from vardass_engine.variance.settings import LossSettings
 
 if TYPE_CHECKING:
-    from vardass_engine.charts.paper_sections import Experiment
+    from vardass_engine.charts.paper.sections import Experiment
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> None:
     names = _sections(arguments.only)
     _require_room(arguments.out, names, arguments.force)
 
-    from vardass_engine.charts.paper_files import section_files
+    from vardass_engine.charts.paper.files import section_files
     from vardass_engine.paper.batch_sizes import require_sample_size
 
     require_sample_size(arguments.rows)
@@ -92,7 +92,7 @@ def _require_room(folder: Path, names: list[str], force: bool) -> None:
 
 
 def _experiments(arguments: Namespace, chosen: Chosen) -> dict[str, "Experiment"]:
-    from vardass_engine.charts.paper_sections import FIXED
+    from vardass_engine.charts.paper.sections import FIXED
     from vardass_engine.paper import stepping
     from vardass_engine.paper.batch_sizes import figure_4
     from vardass_engine.paper.plane import Plane

@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.widgets.fields import setting_widget
 from pages.widgets.method.parts import computed, show_panels, toolbar
-from vardass_engine.charts.paper_steps import ablation_panels, round_panels, turn_panels
+from vardass_engine.charts.paper.steps import ablation_panels, round_panels, turn_panels
 from vardass_engine.paper import VARIANT_NAMES, stepping
 from vardass_engine.paper.plane import MAX_STRATA, Plane
 from vardass_engine.paper.result import Result

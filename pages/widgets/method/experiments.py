@@ -6,7 +6,7 @@ from pages.widgets import workspace
 from pages.widgets.features import chosen_features, feature_choice
 from pages.widgets.fields import setting_widget
 from pages.widgets.method.parts import computed, explain, show_panels, toolbar
-from vardass_engine.charts.paper_sections import FIXED, PANELS
+from vardass_engine.charts.paper.sections import FIXED, PANELS
 from vardass_engine.paper import SAMPLE_ROWS, batch_sizes, rebuilds
 from vardass_engine.paper.result import Result
 from vardass_engine.strata.paper import MAX_ROWS

@@ -11,7 +11,7 @@ from pages.widgets.text import heading
 from vardass_engine.paper.statements import NOTES, STATEMENTS
 
 if TYPE_CHECKING:
-    from vardass_engine.charts.paper import Panel
+    from vardass_engine.charts.paper.panels import Panel
     from vardass_engine.paper.result import Progress, Result
 
 _MARK_COLOURS = {"paper": "blue", "derived": "violet", "ours": "orange"}

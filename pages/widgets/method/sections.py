@@ -5,7 +5,7 @@ import streamlit as st
 from pages.widgets.method import algorithms, experiments
 from pages.widgets.method.parts import explain, marked
 from pages.widgets.text import lead
-from vardass_engine.charts.paper_files import section_archive
+from vardass_engine.charts.paper.files import section_archive
 from vardass_engine.errors import InputError
 from vardass_engine.paper import section_title
 from vardass_engine.paper.statements import MARKS

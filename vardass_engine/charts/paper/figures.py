@@ -3,10 +3,21 @@
 import altair as alt
 import pandas as pd
 
-from vardass_engine.charts import axes, paper
+from vardass_engine.charts import axes
 from vardass_engine.charts.colours import GREY
 from vardass_engine.charts.figure import Figure
-from vardass_engine.charts.paper import BLUE, GREEN, PINK, PURPLE, UNIFORM, Panel
+from vardass_engine.charts.paper.panels import (
+    BLUE,
+    GREEN,
+    PINK,
+    PURPLE,
+    UNIFORM,
+    Panel,
+    coloured,
+    layered,
+    lines,
+    quartiles,
+)
 from vardass_engine.paper import VARIANT_NAMES, assignment
 from vardass_engine.paper.rebuilds import PERIODS
 from vardass_engine.paper.result import Result
@@ -25,16 +36,16 @@ def figure_2_panels(result: Result) -> list[Panel]:
 def figure_3_panels(result: Result) -> list[Panel]:
     table = result.tables["problems"]
     colours = dict(zip(assignment.METHODS, (GREY, BLUE, PURPLE, GREEN), strict=True))
-    colour = paper.coloured("method", colours, columns=2)
+    colour = coloured("method", colours, columns=2)
     quality = table.groupby(["method", "n"], as_index=False)["excess"].mean().dropna()
-    times = paper.quartiles(table, ["method", "n"], "seconds")
+    times = quartiles(table, ["method", "n"], "seconds")
     few = alt.X("n:Q", scale=alt.Scale(zero=False, nice=False, padding=12))
     many = alt.X("n:Q", scale=alt.Scale(type="log", nice=False, padding=12))
     return [
         Panel(
             "Quality",
             "The mean over problems small enough to solve exactly.",
-            paper.lines(
+            lines(
                 quality,
                 few.axis(title="Rows", values=list(assignment.SOLVED_SIZES)),
                 axes.percent("excess", "Objective above the optimum"),
@@ -44,7 +55,7 @@ def figure_3_panels(result: Result) -> list[Panel]:
         Panel(
             "Cost",
             "Timed on this computer. Median and quartiles.",
-            paper.lines(
+            lines(
                 times,
                 many.axis(axes.decades("Rows (log scale)", ",d")),
                 axes.logarithmic("seconds", axes.decades("Seconds (log scale)", "~g")),
@@ -60,7 +71,7 @@ def figure_4_panels(result: Result) -> list[Panel]:
     return _variance_panels(
         pd.concat([table[table["method"] != BUILT], table[table["method"] == BUILT]]),  # on top
         axes.doubling("batch_size", "Batch size (rows a domain)", table["batch_size"]),
-        paper.coloured("method", {BASELINE: UNIFORM} | colours, columns=3),
+        coloured("method", {BASELINE: UNIFORM} | colours, columns=3),
         points=True,
     )
 
@@ -70,7 +81,7 @@ def figure_5_panels(result: Result) -> list[Panel]:
     return _variance_panels(
         result.tables["variance"],
         alt.X("step:Q", title="Training step", axis=alt.Axis(tickCount=8)),
-        paper.coloured("sampler", {BASELINE: UNIFORM} | colours),
+        coloured("sampler", {BASELINE: UNIFORM} | colours),
         points=False,
     )
 
@@ -84,12 +95,12 @@ def _variance_panels(
         Panel(
             "Variance of the mean embedding",
             "Summed over the domains. Lower is better.",
-            paper.lines(table[table["variance"] > 0], x, variance, colour, points=points),
+            lines(table[table["variance"] > 0], x, variance, colour, points=points),
         ),
         Panel(
             "Against uniform sampling",
             "The same values, divided by uniform's.",
-            paper.lines(table, x, share, colour, points=points),
+            lines(table, x, share, colour, points=points),
         ),
     ]
 
@@ -104,12 +115,12 @@ def _surrogate_panels(result: Result, y: str) -> list[Panel]:
 def _scatter(table: pd.DataFrame, y: str) -> Figure:
     scale, built = alt.Scale(zero=False, nice=False, padding=12), f"datum.partition == '{BUILT}'"
     dots = alt.Chart().mark_circle()
-    return paper.layered(
+    return layered(
         table,
         dots.encode(
             alt.X("surrogate:Q", scale=scale, axis=alt.Axis(title="Surrogate", tickCount=4)),
             alt.Y("variance:Q", scale=scale, axis=alt.Axis(title=y, tickCount=5)),
-            paper.coloured("partition", {ASSORTED: GREY, BUILT: BLUE}),
+            coloured("partition", {ASSORTED: GREY, BUILT: BLUE}),
             size=alt.when(built).then(alt.value(150)).otherwise(alt.value(22)),
             opacity=alt.when(built).then(alt.value(1)).otherwise(alt.value(0.5)),
             tooltip=[alt.Tooltip(f"{name}:Q", format=".3~g") for name in ("surrogate", "variance")],

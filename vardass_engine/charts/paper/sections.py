@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from vardass_engine.charts import paper_figures, paper_steps, paper_theorems
-from vardass_engine.charts.paper import Panel
+from vardass_engine.charts.paper import figures, steps, theorems
+from vardass_engine.charts.paper.panels import Panel
 from vardass_engine.paper.assignment import figure_3
 from vardass_engine.paper.result import Progress, Result
 from vardass_engine.paper.stepping import telling_turn
@@ -28,23 +28,23 @@ FIXED: dict[str, Experiment] = {
 
 def _first_and_kept_round(result: Result) -> list[Panel]:
     kept = result.tables["rounds"].query("kept")["round"].item()
-    return [paper_steps.round_panels(result, 1)[0], *paper_steps.round_panels(result, kept)]
+    return [steps.round_panels(result, 1)[0], *steps.round_panels(result, kept)]
 
 
 def _a_telling_turn(result: Result) -> list[Panel]:
-    return paper_steps.turn_panels(result, telling_turn(result.tables["turns"]))
+    return steps.turn_panels(result, telling_turn(result.tables["turns"]))
 
 
 PANELS: dict[str, Callable[[Result], list[Panel]]] = {
     "algorithm-1": _first_and_kept_round,
     "algorithm-2": _a_telling_turn,
-    "ablations": paper_steps.ablation_panels,
-    "theorem-1": paper_theorems.theorem_1_panels,
-    "theorem-2": paper_theorems.theorem_2_panels,
-    "theorem-3": paper_theorems.theorem_3_panels,
-    "figure-1": paper_figures.figure_1_panels,
-    "figure-2": paper_figures.figure_2_panels,
-    "figure-3": paper_figures.figure_3_panels,
-    "figure-4": paper_figures.figure_4_panels,
-    "figure-5": paper_figures.figure_5_panels,
+    "ablations": steps.ablation_panels,
+    "theorem-1": theorems.theorem_1_panels,
+    "theorem-2": theorems.theorem_2_panels,
+    "theorem-3": theorems.theorem_3_panels,
+    "figure-1": figures.figure_1_panels,
+    "figure-2": figures.figure_2_panels,
+    "figure-3": figures.figure_3_panels,
+    "figure-4": figures.figure_4_panels,
+    "figure-5": figures.figure_5_panels,
 }

@@ -8,8 +8,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import vl_convert
 
-from vardass_engine.charts.paper import Panel
-from vardass_engine.charts.paper_sections import PANELS
+from vardass_engine.charts.paper.panels import Panel
+from vardass_engine.charts.paper.sections import PANELS
 from vardass_engine.paper import SECTIONS, section_title
 from vardass_engine.paper.result import Result
 from vardass_engine.paper.statements import MARKS, NOTES, STATEMENTS

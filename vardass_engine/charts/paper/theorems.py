@@ -3,24 +3,37 @@
 import altair as alt
 import pandas as pd
 
-from vardass_engine.charts import axes, paper
+from vardass_engine.charts import axes
 from vardass_engine.charts.colours import GREY
 from vardass_engine.charts.figure import Figure
-from vardass_engine.charts.paper import BLUE, GREEN, ORANGE, PINK, PURPLE, RED, Panel
-from vardass_engine.charts.paper_steps import strata_map
+from vardass_engine.charts.paper.panels import (
+    BLUE,
+    GREEN,
+    ORANGE,
+    PINK,
+    PURPLE,
+    RED,
+    Panel,
+    coloured,
+    guide,
+    layered,
+    lines,
+    quartiles,
+)
+from vardass_engine.charts.paper.steps import strata_map
 from vardass_engine.paper import theorem_1
 from vardass_engine.paper.result import Result
 from vardass_engine.paper.simulation import BATCHES, FAILS, HOLDS, STANDARD_ERRORS
 
 
 def theorem_1_panels(result: Result) -> list[Panel]:
-    regrets = paper.quartiles(result.tables["regret"], ["cloud", "shift"], "regret")
+    regrets = quartiles(result.tables["regret"], ["cloud", "shift"], "regret")
     colours = dict(zip(theorem_1.CLOUDS, (BLUE, PURPLE, GREEN, RED), strict=True))
-    curves = paper.lines(
+    curves = lines(
         regrets,
         alt.X("shift:Q", axis=alt.Axis(title="Length of the shift m", tickCount=4)),
         axes.percent("regret", "Regret"),
-        paper.coloured("cloud", colours, columns=2),
+        coloured("cloud", colours, columns=2),
     )
     examples = [
         Panel(
@@ -47,7 +60,7 @@ def theorem_2_panels(result: Result) -> list[Panel]:
     regrets = means.set_axis(["d", *choices], axis=1).melt("d", None, "choice", "regret")
     features = axes.doubling("d", "Features d", table["d"])
     correlation = alt.Y("rank_correlation:Q", title="Spearman's ρ", scale=alt.Scale(domain=[0, 1]))
-    correlations = paper.quartiles(table, ["d"], "rank_correlation").assign(of="surrogate")
+    correlations = quartiles(table, ["d"], "rank_correlation").assign(of="surrogate")
     return [
         Panel(
             "Regret against its bound",
@@ -58,33 +71,33 @@ def theorem_2_panels(result: Result) -> list[Panel]:
         Panel(
             "Expected regret",
             "The mean over problems, as a share of the least variance.",
-            paper.lines(
+            lines(
                 regrets,
                 features,
                 axes.percent("regret", "Regret"),
-                paper.coloured("choice", choices),
+                coloured("choice", choices),
             ),
         ),
         Panel(
             "Rank correlation of surrogate and target",
             "Over all partitions. Median and quartiles of the problems.",
-            paper.lines(
+            lines(
                 correlations,
                 features,
                 correlation,
-                paper.coloured("of", {"surrogate": BLUE}).legend(None),
+                coloured("of", {"surrogate": BLUE}).legend(None),
             ),
         ),
     ]
 
 
 def theorem_3_panels(result: Result) -> list[Panel]:
-    gaps = paper.quartiles(result.tables["surrogate"], ["k"], "share_of_surrogate")
-    curve = paper.lines(
+    gaps = quartiles(result.tables["surrogate"], ["k"], "share_of_surrogate")
+    curve = lines(
         gaps.assign(of="truth"),
         axes.doubling("k", "Strata k", gaps["k"]),
         axes.percent("share_of_surrogate", "True variance ÷ (γ² × the surrogate's)"),
-        paper.coloured("of", {"truth": BLUE}).legend(None),
+        coloured("of", {"truth": BLUE}).legend(None),
     )
     caption = "Its extra terms fade as strata multiply. Median and quartiles of random strata."
     return [_formula(result), Panel("How near the surrogate is", caption, curve)]
@@ -93,7 +106,7 @@ def theorem_3_panels(result: Result) -> list[Panel]:
 def _formula(result: Result) -> Panel:
     base = alt.Chart().encode(
         alt.Y("case:N", title=None, sort=None, axis=alt.Axis(labelLimit=200, labelFlush=False)),
-        paper.coloured("assumption", {HOLDS: BLUE, FAILS: ORANGE}),
+        coloured("assumption", {HOLDS: BLUE, FAILS: ORANGE}),
         tooltip=[alt.Tooltip(f"{name}:Q", format=".4~g") for name in ("formula", "simulated")],
     )
     ratio = alt.X(
@@ -105,11 +118,11 @@ def _formula(result: Result) -> Panel:
         "The formula against simulation",
         f"{BATCHES:,} batches a case, ± {STANDARD_ERRORS} standard errors. Stratified batches of "
         "skewed data are not Gaussian.",
-        paper.layered(
+        layered(
             result.tables["formula"],
             base.mark_circle(size=90, opacity=1).encode(ratio),
             base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
-            paper.guide(x=alt.XDatum(1)),
+            guide(x=alt.XDatum(1)),
         ),
     )
 
@@ -123,10 +136,8 @@ def _bounds(missed: pd.DataFrame) -> Figure:
     dots = dots.encode(
         x,
         axes.logarithmic("regret", axes.decades("Regret (log scale)", ",.1~%")),
-        paper.coloured("features", colours),
+        coloured("features", colours),
         tooltip=["rank:Q", *(alt.Tooltip(f"{n}:Q", format=",.1%") for n in ("regret", "bound"))],
     )
     limit = alt.Chart().mark_line(color=GREY, strokeDash=[4, 3], strokeWidth=1.5)
-    return paper.layered(
-        missed.assign(features=names), dots, limit.encode(x="regret:Q", y="regret:Q")
-    )
+    return layered(missed.assign(features=names), dots, limit.encode(x="regret:Q", y="regret:Q"))

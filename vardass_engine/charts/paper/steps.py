@@ -5,7 +5,7 @@ import pandas as pd
 
 from vardass_engine.charts.colours import CATEGORIES, GREY
 from vardass_engine.charts.figure import Figure
-from vardass_engine.charts.paper import BLUE, Panel, layered
+from vardass_engine.charts.paper.panels import BLUE, Panel, layered
 from vardass_engine.paper.result import Result
 
 SQUARE = 330

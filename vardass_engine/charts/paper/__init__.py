@@ -1,0 +1,1 @@
+"""The pictures of what `vardass_engine.paper` computes, for the Method page and as files."""
