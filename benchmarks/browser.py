@@ -1,6 +1,6 @@
 """Seconds from a user's action to its result on screen, in the real app in Chromium.
 
-PYTHONPATH=tests/browser python benchmarks/browser.py
+python -m benchmarks.browser
 """
 
 import re
@@ -14,6 +14,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from driver import FLAGS, App, find_chromium, serving
 from playwright.sync_api import sync_playwright
+
+from benchmarks.tables import print_table
 
 # Polled at every frame: Playwright's own waits back off, which would add to the time.
 _SHOWS = "pattern => new RegExp(pattern).test(document.body.innerText)"
@@ -128,8 +130,8 @@ def main() -> None:
             on_a_replay(watch)
             on_large_files(watch, Path(home))
         finally:
-            for name, seconds in watch.seconds.items():
-                print(f"| {name} | {median(seconds):.2f} |")
+            rows = ([name, f"{median(own):.2f}"] for name, own in watch.seconds.items())
+            print_table(["action", "seconds"], rows)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Time `load_dataset` on a zip of images against timm in a torchvision DataLoader loop.
 
+python -m benchmarks.embedding ZIP
+
 The rivals get the images already unzipped, and return features only. Ours reads the zip, hashes
 it, keeps thumbnails and fills an empty cache. Each builds its model inside the timing.
 On a busy machine, set OMP_NUM_THREADS=1 and read the CPU times.
@@ -20,6 +22,7 @@ import torch
 from torch.utils.data import DataLoader
 from torchvision.datasets import ImageFolder
 
+from benchmarks.tables import print_table
 from vardass_engine.data.images.options import ImageOptions
 from vardass_engine.data.loading import load_dataset
 
@@ -72,12 +75,12 @@ def main() -> None:
                 differences[name] = np.abs(features - expected).max() / np.abs(expected).max()
 
     print(f"{len(expected)} images, {arguments.backbone}, {torch.get_num_threads()} CPU threads")
-    print(f"{'best round':36}{'wall s':>8}{'÷ ours':>8}{'CPU s':>8}{'÷ ours':>8}{'difference':>12}")
     best = {name: np.min(rounds, axis=0) for name, rounds in spent.items()}
+    rows = []
     for name, seconds in best.items():
-        pairs = zip(seconds, seconds / best["load_dataset"], strict=True)
-        figures = "".join(f"{value:8.2f}{ratio:8.2f}" for value, ratio in pairs)
-        print(f"{name:36}{figures}{differences[name]:12.0e}")
+        figures = np.column_stack([seconds, seconds / best["load_dataset"]]).ravel()
+        rows.append([name, *(f"{value:.2f}" for value in figures), f"{differences[name]:.0e}"])
+    print_table(["best round", "wall (s)", "÷ ours", "CPU (s)", "÷ ours", "difference"], rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The Overview's first paint beside that of a Streamlit page which holds one word.
 
-PYTHONPATH=tests/browser python benchmarks/first_paint.py
+python -m benchmarks.first_paint
 
 Each round starts both servers anew, in turn, with an empty home and an empty browser cache.
 """
@@ -14,6 +14,8 @@ from tempfile import TemporaryDirectory
 
 from driver import FLAGS, ROOT, find_chromium, serving
 from playwright.sync_api import Browser, sync_playwright
+
+from benchmarks.tables import print_table
 
 ROUNDS = 7
 READING_SECONDS = 8  # by then the app has loaded its engine
@@ -58,10 +60,11 @@ def main() -> None:
         for name in [*DRAWN] * ROUNDS:
             for case, taken in one_round(browser, name).items():
                 seconds[case][name].append(taken)
-    print(f"| median of {ROUNDS} | empty page (s) | Overview (s) | ratio |\n|{' --- |' * 4}")
+    rows = []
     for case, by_page in seconds.items():
         empty, overview = (median(by_page[name]) for name in DRAWN)
-        print(f"| {case} | {empty:.2f} | {overview:.2f} | {overview / empty:.2f} |")
+        rows.append([case, *(f"{value:.2f}" for value in (empty, overview, overview / empty))])
+    print_table([f"median of {ROUNDS}", "empty page (s)", "Overview (s)", "ratio"], rows)
 
 
 if __name__ == "__main__":

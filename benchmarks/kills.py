@@ -5,7 +5,6 @@ python -m benchmarks.kills [KILLS] [SEED]
 The victims take turns: a terminal's process, the app's worker, and the process that queues for it.
 """
 
-import os
 import subprocess
 import sys
 import time
@@ -13,12 +12,13 @@ from collections import Counter
 from itertools import cycle, islice
 from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import psutil
 
 import vardass_engine as ve
+from benchmarks.starting import empty_home
+from benchmarks.tables import print_table
 from vardass_engine.data.store import save_dataset
 from vardass_engine.runs.folder import Run
 from vardass_engine.runs.starting import launch
@@ -138,10 +138,9 @@ def _wait_until(condition: Any) -> None:
 
 
 def main(kills: int = 20, seed: int = 0) -> None:
-    with TemporaryDirectory() as home:
-        os.environ["VARDASS_HOME"] = home
-        for what, count in kill_and_resume(kills, seed, steps=600).items():
-            print(f"{count:>4} {what}")
+    with empty_home():
+        counts = kill_and_resume(kills, seed, steps=600)
+    print_table(["what", "count"], ([what, str(count)] for what, count in counts.items()))
 
 
 if __name__ == "__main__":

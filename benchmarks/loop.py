@@ -1,6 +1,6 @@
 """Time of a user's loop with BatchSampler, beside the same loop on two plain DataLoaders.
 
-python benchmarks/loop.py [--device cuda]
+python -m benchmarks.loop [--device cuda]
 
 Variance is that of the batches' mean embedding, on the plain loop's trained features.
 """
@@ -18,6 +18,7 @@ from torch.nn.functional import cross_entropy
 from torch.utils.data import DataLoader, TensorDataset
 
 import vardass_engine as ve
+from benchmarks.tables import print_table
 from vardass_engine.models.encoders import backbone
 
 K, T, WIDTH = 32, 100, 32
@@ -115,20 +116,26 @@ def variance(case: Case, encoder: nn.Module, device: str, settings: dict[str, An
     return total / (10 * T)
 
 
-def main(device: str) -> None:
-    print("| network | batches | seconds | time ÷ plain | variance ÷ uniform |")
-    for case in CASES:
-        train(case, device, {"embed_rows": 2 * K}, 2)  # loads compiled code
-        plain, encoder = train(case, device, None, case.steps)
-        print(f"| {case.name} | plain DataLoaders | {plain:.2f} | 1 | |")
-        noise = {name: variance(case, encoder, device, own) for name, own in VARIANTS.items()}
-        for name, settings in VARIANTS.items():
-            seconds, _ = train(case, device, settings, case.steps)
-            ratios = f"{seconds / plain:.2f} | {noise[name] / noise['uniform']:.2f}"
-            print(f"| | {name} | {seconds:.2f} | {ratios} |", flush=True)
+def measure(case: Case, device: str) -> Iterator[list[str]]:
+    train(case, device, {"embed_rows": 2 * K}, 2)  # loads compiled code
+    plain, encoder = train(case, device, None, case.steps)
+    yield [case.name, "plain DataLoaders", f"{plain:.2f}", "1", ""]
+    noise = {name: variance(case, encoder, device, own) for name, own in VARIANTS.items()}
+    for name, settings in VARIANTS.items():
+        seconds, _ = train(case, device, settings, case.steps)
+        figures = seconds, seconds / plain, noise[name] / noise["uniform"]
+        yield ["", name, *(f"{value:.2f}" for value in figures)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cpu")
+    device = parser.parse_args().device
+    print_table(
+        ["network", "batches", "seconds", "time ÷ plain", "variance ÷ uniform"],
+        (row for case in CASES for row in measure(case, device)),
+    )
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", default="cpu")
-    main(parser.parse_args().device)
+    main()

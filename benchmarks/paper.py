@@ -1,31 +1,31 @@
 """Time each section of `vardass paper` on the demo, and Figures 4 and 5 on a large dataset.
 
-Run: python benchmarks/paper.py
+python -m benchmarks.paper
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import redirect_stderr, redirect_stdout
-from functools import partial
 from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from vardass_engine.cli import main
+from benchmarks.tables import print_table
+from vardass_engine import cli
 from vardass_engine.paper import SECTIONS
 
 LARGE = (100_000, 128)
 
 
-def seconds(work: Callable[[], int]) -> float:
+def seconds(section: str, folder: str, *files: str) -> str:
     start = time.perf_counter()
     with redirect_stdout(StringIO()), redirect_stderr(StringIO()) as errors:
-        status = work()
+        status = cli.main(["paper", *files, "--only", section, "--out", folder, "--force"])
     if status:
         raise SystemExit(errors.getvalue())
-    return time.perf_counter() - start
+    return f"{time.perf_counter() - start:.1f}"
 
 
 def large_files(folder: Path) -> list[str]:
@@ -38,16 +38,19 @@ def large_files(folder: Path) -> list[str]:
     return list(map(str, files))
 
 
-if __name__ == "__main__":
+def measure(folder: str) -> Iterator[list[str]]:
+    yield ["loading the engine", seconds("algorithm-1", folder)]
+    for name in SECTIONS:
+        yield [name, seconds(name, folder)]
+    files = large_files(Path(folder))
+    for name in ("figure-4", "figure-5"):
+        yield ["{}, {:,} × {}".format(name, *LARGE), seconds(name, folder, *files)]
+
+
+def main() -> None:
     with TemporaryDirectory() as folder:
+        print_table(["section", "seconds"], measure(folder))
 
-        def write(section: str, *files: str) -> int:
-            return main(["paper", *files, "--only", section, "--out", folder, "--force"])
 
-        print(f"{'loading the engine':<28}{seconds(partial(write, 'algorithm-1')):6.1f} s")
-        for name in SECTIONS:
-            print(f"{name:<28}{seconds(partial(write, name)):6.1f} s")
-        files = large_files(Path(folder))
-        for name in ("figure-4", "figure-5"):
-            label = "{}, {:,} × {}".format(name, *LARGE)
-            print(f"{label:<28}{seconds(partial(write, name, *files)):6.1f} s")
+if __name__ == "__main__":
+    main()

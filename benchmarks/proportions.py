@@ -6,15 +6,12 @@ The target is thinned, by its labels, to the source's proportions. It is then sm
 are trained on and scored.
 """
 
-import argparse
-import os
-from pathlib import Path
 from statistics import mean
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import vardass_engine as ve
+from benchmarks.starting import data_folder, empty_home
 from benchmarks.tables import print_table
 from benchmarks.tasks import load_task
 from vardass_engine.data.domain import Dataset
@@ -57,9 +54,7 @@ def gains(dataset: Dataset) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds the files named in tasks.py")
-    folder = parser.parse_args().folder
+    folder = data_folder(__doc__)
     print("Stratified − source-only in points, as CORAL / MMD.")
     datasets = {task: load_task(task, folder) for task in LOSING}
     print_table(
@@ -70,5 +65,5 @@ def main() -> None:
 
 if __name__ == "__main__":
     share_cores()
-    with TemporaryDirectory() as os.environ["VARDASS_HOME"]:
+    with empty_home():
         main()

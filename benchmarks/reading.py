@@ -1,5 +1,7 @@
 """Time `load_dataset` against each format's common Python readers, on 100,000 × 512 float32.
 
+python -m benchmarks.reading [FILE ...]
+
 Every rival does the least that yields a NumPy feature matrix and a label vector. Ours also finds
 the roles, checks every value and spells the labels. The readers take turns, with the file cached.
 """
@@ -22,6 +24,7 @@ import scipy.io
 import torch
 from pyarrow import csv, feather, parquet
 
+from benchmarks.tables import print_table
 from vardass_engine.data.files.loading import load_dataset
 
 Readers = dict[str, Callable[[Path], Any]]
@@ -103,6 +106,18 @@ def best_seconds(readers: Readers, path: Path, repeats: int) -> dict[str, float]
     return seconds
 
 
+def measure(name: str, features: np.ndarray, labels: np.ndarray, repeats: int) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        write(path, features, labels)
+        assert np.allclose(load_dataset(path).source.features, features)
+        seconds = best_seconds({"ours": load_dataset, **RIVALS[name]}, path, repeats)
+        size = path.stat().st_size / 1e6
+    ours = seconds.pop("ours")
+    rival, best = min(seconds.items(), key=lambda item: item[1])
+    return [f"`{name}`", f"{size:.0f}", rival, f"{best:.3f}", f"{ours:.3f}", f"{ours / best:.2f}"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", default=list(RIVALS), help=" ".join(RIVALS))
@@ -112,19 +127,10 @@ def main() -> None:
     random = np.random.default_rng(0)
     features = random.standard_normal((arguments.rows, 512), dtype=np.float32)
     labels = random.integers(10, size=arguments.rows)
-
-    print("| file | MB | fastest rival | its time (s) | ours (s) | ratio |")
-    print("| --- | ---: | --- | ---: | ---: | ---: |")
-    for name in arguments.files:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, name)
-            write(path, features, labels)
-            assert np.allclose(load_dataset(path).source.features, features)
-            seconds = best_seconds({"ours": load_dataset, **RIVALS[name]}, path, arguments.repeats)
-            size = path.stat().st_size / 1e6
-        ours = seconds.pop("ours")
-        rival, best = min(seconds.items(), key=lambda item: item[1])
-        print(f"| `{name}` | {size:.0f} | {rival} | {best:.3f} | {ours:.3f} | {ours / best:.2f} |")
+    print_table(
+        ["file", "MB", "fastest rival", "its time (s)", "ours (s)", "ratio"],
+        (measure(name, features, labels, arguments.repeats) for name in arguments.files),
+    )
 
 
 if __name__ == "__main__":

@@ -1,32 +1,37 @@
-"""Time a run's report, export and import: `python benchmarks/reports.py`."""
+"""Time a run's report, export and import.
 
-import os
+python -m benchmarks.reports
+"""
+
 import time
 from collections.abc import Callable
 from io import BytesIO
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import vardass_engine as ve
+from benchmarks.starting import empty_home
+from benchmarks.tables import print_table
 from vardass_engine.report.page import render_report
 from vardass_engine.runs.archive import export_run, import_run
 from vardass_engine.runs.folder import Run
 from vardass_engine.runs.recorded import recorded_run
 
 
-def timed(name: str, work: Callable[[], object]) -> None:
+def timed(work: Callable[[], object]) -> str:
     wall, cpu = time.perf_counter(), time.process_time()
     work()
-    print(f"  {name:<8}{time.perf_counter() - wall:6.2f} s, {time.process_time() - cpu:6.2f} CPU s")
+    return f"{time.perf_counter() - wall:.2f} / {time.process_time() - cpu:.2f}"
 
 
-def measure(name: str, run: Run) -> None:
+def measure(run: Run) -> list[str]:
     page, archive = render_report(run), BytesIO()  # the first one loads and bundles libraries
-    print(f"{name}: the report is {len(page) / 1e6:.1f} MB")
-    timed("report", lambda: render_report(run))
-    timed("export", lambda: export_run(run, archive, with_data=True))
-    timed("import", lambda: import_run(archive))
+    return [
+        f"{len(page) / 1e6:.1f}",
+        timed(lambda: render_report(run)),
+        timed(lambda: export_run(run, archive, with_data=True)),
+        timed(lambda: import_run(archive)),
+    ]
 
 
 def large_run(rows: int = 100_000, features: int = 256, classes: int = 345) -> Run:
@@ -37,8 +42,18 @@ def large_run(rows: int = 100_000, features: int = 256, classes: int = 345) -> R
     return ve.compare(dataset, steps=2, seeds=2)
 
 
+def main() -> None:
+    runs: dict[str, Callable[[], Run]] = {
+        "The demo": recorded_run,
+        "100,000 × 256 a domain, 345 classes": large_run,
+    }
+    print("Seconds, as wall / CPU.")
+    print_table(
+        ["run", "report (MB)", "report", "export", "import"],
+        ([name, *measure(make())] for name, make in runs.items()),
+    )
+
+
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
-        os.environ["VARDASS_HOME"] = folder
-        measure("The demo", recorded_run())
-        measure("100,000 × 256 a domain, 345 classes", large_run())
+    with empty_home():
+        main()

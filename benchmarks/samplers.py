@@ -5,7 +5,6 @@ python -m benchmarks.samplers DATA_FOLDER
 Errors are scored with the exact kernel in float64. Times need an idle machine.
 """
 
-import argparse
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -19,6 +18,7 @@ from sklearn.datasets import load_digits
 from torch import Tensor
 
 import vardass_engine as ve
+from benchmarks.starting import data_folder
 from benchmarks.strata import SETS, standardised_sets
 from benchmarks.tables import print_table
 from benchmarks.tasks import TUNING, load_task
@@ -175,9 +175,7 @@ def on_trained_features(folder: Path, loss_name: str, k: int) -> Iterator[list[s
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds the public files")
-    folder = parser.parse_args().folder
+    folder = data_folder(__doc__)
     on_input_features(folder)
     print("\nMean squared errors as shares of uniform's: geometric means over the tuning tasks.")
     print_table(

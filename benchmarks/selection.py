@@ -6,19 +6,17 @@ It sweeps the default values of λ on the tuning tasks only, for both losses. A 
 loss and arm, and its regret is the best mean accuracy minus that of the chosen value.
 """
 
-import argparse
-import os
 from collections.abc import Callable
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from scipy.special import entr, softmax
 
 import vardass_engine as ve
+from benchmarks.starting import data_folder, empty_home
+from benchmarks.tables import print_table
 from benchmarks.tasks import TUNING, load_task
-from vardass_engine.runs import execution
+from vardass_engine.runs import recorder
 from vardass_engine.studies.class_ami import Outputs, class_ami
 from vardass_engine.studies.record import Sweep
 from vardass_engine.studies.validation import model_outputs
@@ -93,15 +91,13 @@ def report(sweeps: list[Sweep]) -> None:
         "better": (gain > 1e-9).sum(),
         "worse": (gain < -1e-9).sum(),
     }
-    for table in (cases, pd.DataFrame(summary)):
-        print(table.round(1).to_string(), end="\n\n")
+    for names, table in ((["task", "loss", "arm"], cases), (["chosen by"], pd.DataFrame(summary))):
+        print_table([*names, *table], table.round(1).reset_index().to_numpy(str).tolist())
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="The folder of public data files.")
-    folder = parser.parse_args().folder
-    execution.LOG_POINTS = 1  # only last models are compared, and logging would double the time
+    folder = data_folder(__doc__)
+    recorder.LOG_POINTS = 1  # only last models are compared, and logging would double the time
     report(
         [
             ve.sweep(load_task(task, folder), discrepancy=loss, seeds=SEEDS)
@@ -113,5 +109,5 @@ def main() -> None:
 
 if __name__ == "__main__":
     share_cores()
-    with TemporaryDirectory() as os.environ["VARDASS_HOME"]:
+    with empty_home():
         main()

@@ -1,15 +1,15 @@
-"""Ten guests at once, behind a reverse proxy, each with their own upload and comparison."""
+"""Ten guests at once, behind a reverse proxy, each with their own upload and comparison.
 
-import sys
+python -m benchmarks.visitors
+"""
+
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from playwright.sync_api import sync_playwright
-
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "browser"))
 from crowd import check_each_got_their_own, compare_at_once
 from driver import FLAGS, App, find_chromium, free_port, serving
+from playwright.sync_api import sync_playwright
 from proxy import proxying
 
 GUESTS = 10
