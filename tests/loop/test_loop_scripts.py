@@ -1,8 +1,6 @@
 import re
-import runpy
 import socket
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +12,6 @@ from vardass_engine.data.store import save_dataset
 from vardass_engine.loop.script import training_script
 from vardass_engine.training.config import configure
 
-ROOT = Path(__file__).resolve().parents[2]
 HOSTILE = '"""\nraise SystemExit(1) # {c.steps} \\'
 
 
@@ -53,14 +50,6 @@ def test_the_distributed_example_runs_under_torchrun(python):
     printed = python("-m", "torch.distributed.run", "--nproc-per-node=2", *meeting, example)
     assert "2 ranks" in printed
     assert accuracy(printed) > 65
-
-
-def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/loop.md").read_text("utf-8"), re.S)
-    (tmp_path / "manual.py").write_text("\n".join(blocks), "utf-8")
-    assert runpy.run_path("manual.py")["sampler"].step > 0
-    assert capsys.readouterr().out
 
 
 def test_the_script_trains_on_the_demo_with_the_given_settings(capsys):

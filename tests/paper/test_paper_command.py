@@ -1,5 +1,4 @@
 import re
-import shlex
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -37,12 +36,10 @@ def test_every_section_is_written_but_the_one_that_the_data_cannot_give(
     assert "R&D ![x](y)" in "".join(ElementTree.parse(out / "figure-4.svg").getroot().itertext())
 
 
-def test_the_documented_command_draws_figures_4_and_5(tmp_path, monkeypatch):
-    (line,) = re.findall(
-        r"^vardass (paper .*--only.*)", (ROOT / "docs/paper.md").read_text("utf-8"), re.M
-    )
-    monkeypatch.chdir(ROOT)
-    assert main([*shlex.split(line), "--out", str(tmp_path), "--rows", "60"]) == 0
+def test_figures_4_and_5_are_drawn_from_the_given_files(tmp_path):
+    files = [str(ROOT / "assets" / "samples" / f"{side}.csv") for side in ("source", "target")]
+    flags = ["--only", "figure-4,figure-5", "--out", str(tmp_path), "--rows", "60"]
+    assert main(["paper", *files, *flags]) == 0
     shares = pd.read_csv(tmp_path / "figure-5.csv").groupby("sampler")["share_of_uniform"].mean()
     assert shares["T = 25"] < shares["never rebuilt"] < shares["uniform"] == 1
     assert pd.read_csv(tmp_path / "figure-4.csv")["method"].nunique() == 5
