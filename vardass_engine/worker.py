@@ -76,7 +76,10 @@ class Worker:
         assert process.stdout
         try:
             print(request, file=process.stdin, flush=True)
-            failure = json.loads(process.stdout.readline())
+            failure, is_sound = json.loads(process.stdout.readline())
+            if not is_sound:  # after a CUDA error, for one, every later job would fail too
+                process.kill()
+                process.wait()
         except (OSError, ValueError):
             process.kill()
             failure = f"The worker ended with code {process.wait()}, perhaps for lack of memory."
@@ -85,7 +88,7 @@ class Worker:
 
 
 def _serve(function: str, niceness: str) -> None:
-    """Answer each line of arguments with a line that holds the error, or null."""
+    """Answer each line of arguments with any error, and whether the process can still be used."""
     if sys.platform != "win32":
         os.nice(int(niceness))
     replies = os.fdopen(os.dup(1), "w")
@@ -101,15 +104,15 @@ def _serve(function: str, niceness: str) -> None:
     call = pkgutil.resolve_name(function)  # first: on Windows a waiting read can hang an import
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        (visitor, arguments), failure = json.loads(requests.get()), None
+        (visitor, arguments), failure, is_sound = json.loads(requests.get()), None, True
         try:
             with within(visitor):
                 call(**arguments)
         except Exception as error:
             if not (failure := plain_message(error)):
-                failure = str(error) or type(error).__name__
+                failure, is_sound = str(error) or type(error).__name__, False
                 traceback.print_exc()
-        print(json.dumps(failure), file=replies, flush=True)
+        print(json.dumps([failure, is_sound]), file=replies, flush=True)
 
 
 if __name__ == "__main__":

@@ -146,6 +146,16 @@ def test_a_worker_that_cannot_start_fails_its_jobs_and_hangs_nothing():
         assert isinstance(job.exception(60), WorkerError)
 
 
+def test_a_worker_is_replaced_after_a_bug_and_kept_after_a_refusal():
+    worker = Worker("timeit:timeit")
+    first = worker.warm()
+    for error, is_kept in (("OSError", True), ("RuntimeError", False)):
+        assert str(worker.submit(stmt=f"raise {error}('Why')").exception(60)) == "Why"
+        worker.submit(number=1).result(60)
+        assert (worker.warm() is first) == is_kept
+    worker.warm().kill()
+
+
 def test_a_busy_worker_ends_with_its_killed_server(wait_for):
     server = """
 from vardass_engine.worker import Worker

@@ -159,3 +159,14 @@ def test_what_cannot_be_resumed_is_refused_and_left_as_it_is(clusters, home, mon
         with pytest.raises(ve.InputError, match=cause):
             ve.resume(name)
     assert run.status().error == "Why"
+
+
+def test_a_stopped_run_keeps_its_result_if_its_device_is_not_here(clusters):
+    run = ve.compare(clusters, on_status=lambda status: stored_runs()[0].stop(), **QUICK)
+    description = json.loads(run.description_file.read_text())
+    description["config"]["device"] = "cuda:99"
+    run.description_file.write_text(json.dumps(description))
+    for carry_on in (ve.resume, relaunch):
+        with pytest.raises(ve.InputError, match="not available"):
+            carry_on(run)
+        assert (run.status().state, bool(run.verdict)) == ("stopped", True)

@@ -27,7 +27,7 @@ def resume(
         progress("Training", min(status.step / record.config.steps, 0.99) if status.is_live else 1)
 
     if not record.is_finished:
-        require_data(record)
+        _require_means(record)
         if isinstance(record, Sweep):
             sweep_here(record, progress)
         else:
@@ -40,10 +40,19 @@ def relaunch(work: Run | Sweep) -> Run | Sweep:
     record = _open(work)
     if record.is_live or record.is_finished:
         return record
-    require_data(record)
+    _require_means(record)
     if isinstance(record, Sweep):
         return admit(record, lambda: record, sweep_in_worker)
     return admit(record, lambda: record, train_in_worker)
+
+
+def _require_means(record: Run | Sweep) -> None:
+    """Before it is claimed, since failing later would cost a stopped run its result."""
+    require_data(record)
+    if record.config.device not in ("auto", "cpu"):
+        from vardass_engine.tensors import resolve_device
+
+        resolve_device(record.config.device)
 
 
 def _open(work: Run | Sweep | str | PathLike[str]) -> Run | Sweep:
