@@ -38,11 +38,11 @@ def require_offered(backbone: str) -> None:
         raise InputError(f"Guests can use only these backbones: {', '.join(BACKBONES)}.")
 
 
-def require_allowance(seconds: float) -> None:
-    """For a run to call as it trains, with the time that it has taken so far."""
+def require_allowance(seconds: float, lent: int = 0) -> None:
+    """For a run to call as it trains, with its time so far and the bytes that it will give back."""
     if seconds > 60 * RUN_MINUTES and not is_owner():
         raise InputError(f"A guest's run can take {RUN_MINUTES} minutes. Use fewer steps or seeds.")
-    require_room()
+    require_room(-lent)
 
 
 def note_visit() -> None:

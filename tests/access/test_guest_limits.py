@@ -12,7 +12,9 @@ from vardass_engine.data.images.options import ImageOptions
 from vardass_engine.data.store import save_dataset
 from vardass_engine.errors import InputError
 from vardass_engine.models.encoders import backbone
+from vardass_engine.runs import turn
 from vardass_engine.runs.folder import Run
+from vardass_engine.runs.starting import create
 
 
 @pytest.fixture
@@ -114,3 +116,16 @@ def test_an_upload_stays_in_its_folder_and_within_the_quota(as_guest, monkeypatc
     page.file_uploader[0].set_value([("large.csv", bytes(2000), "text/csv")]).run()
     assert page.session_state["kept"] == []
     assert "A guest can store" in page.get("html")[0].proto.body
+
+
+def test_a_run_is_not_ended_for_the_size_of_its_place_to_resume_from(clusters, monkeypatch):
+    """With a backbone, that file alone is larger than a guest's room."""
+    monkeypatch.setenv("VARDASS_GUEST_GB", "0.003")
+    monkeypatch.setattr(turn, "ALLOWANCE_SECONDS", 0)
+    monkeypatch.setattr("vardass_engine.runs.execution.STATUS_SECONDS", 0)
+    with paths.within("guest-ada"):
+        run = create(save_dataset(clusters), {"steps": 2, "seeds": 1}, None)
+        run.resume_file.write_bytes(bytes(4 * 10**6))
+        with run.claimed():
+            turn.take_turn(str(run.folder))
+        assert run.is_finished

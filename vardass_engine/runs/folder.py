@@ -77,6 +77,10 @@ class Run(Record):
         return self.status().state == "finished"
 
     @property
+    def resume_file(self) -> Path:
+        return self.folder / "resume.safetensors"
+
+    @property
     def pause_file(self) -> Path:
         """While it exists, the app's worker is to make way for another visitor."""
         return self.folder / "pause"

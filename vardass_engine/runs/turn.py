@@ -15,6 +15,8 @@ def take_turn(folder: str) -> None:
     def keep_within_allowance(status: Status) -> None:
         nonlocal checked
         if status.state == "running" and status.seconds > checked + ALLOWANCE_SECONDS:
-            require_allowance(checked := status.seconds)
+            # With a backbone it alone can exceed a guest's room, but it goes when the run ends.
+            lent = run.resume_file.stat().st_size if run.resume_file.exists() else 0
+            require_allowance(checked := status.seconds, lent)
 
     execute(run, keep_within_allowance, run.pause_file.exists)
