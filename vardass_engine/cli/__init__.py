@@ -38,9 +38,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         module = import_module(f"{__name__}.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
-        command.set_defaults(run=module.run)
+        command.set_defaults(run=module.run, command=name)
     arguments = parser.parse_args(argv)
-    if argv is None:  # the process is ours, and would search torch's objects again and again
+    # The process is ours, and would search torch's objects again and again. A server must,
+    # or the uploads and arrays of its ended sessions would stay.
+    if argv is None and arguments.command != "app":
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
     share_cores()
