@@ -34,7 +34,7 @@ with finding:
         recovery.offer_to_resume(run)
     if live:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.fragment(run_view.show_progress, run_every=runs_views.REFRESH_SECONDS)(run)
+            run_view.follow_progress(run, runs_views.REFRESH_SECONDS)
             jobs.stop_button(run)
 runs_actions.show_outcome()
 recovery.show_damaged(Run)

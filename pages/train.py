@@ -54,7 +54,7 @@ with toolbar:
     run = live
     if live:
         with st.container():
-            st.fragment(run_view.show_progress, run_every=REFRESH_SECONDS)(live)
+            run_view.follow_progress(live, REFRESH_SECONDS)
     elif runs:
         shared = st.session_state.get("run")
         st.session_state["showing"] = shared if shared in runs else next(iter(runs))

@@ -15,8 +15,10 @@ def chosen_device() -> str:
 
 def device_button() -> None:
     """It names the device, once that is known, and opens onto the choice."""
-    known = _are_known()
-    label = _short(_resolved(chosen_device())) if known else "Device"
+    known, state = _are_known(), st.session_state
+    if not state.get("device.menu"):  # a new label would close it
+        state["device.label"] = _short(_resolved(chosen_device())) if known else "Device"
+    label = state["device.label"]
     menu = st.popover(label, icon=":material/memory:", key="device.menu", on_change="rerun")
     if not (known or menu.open):
         return

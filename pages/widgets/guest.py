@@ -14,6 +14,8 @@ def guest_button() -> None:
     if is_owner():
         return
     guests.note_visit()
+    if st.session_state.pop("guest.forgotten", False):
+        st.toast("Your data has been deleted.")
     with st.popover("Guest", icon=":material/person:", key="guest"), st.container(width=380):
         heading(
             "You are a guest on this server.",
@@ -39,4 +41,5 @@ def _forget() -> None:
     st.session_state.clear()
     guests.forget()
     st.query_params.clear()
+    st.session_state["guest.forgotten"] = True
     st.rerun()

@@ -119,6 +119,9 @@ def _stored_run(name: str, data_hash: str | None = None) -> Run:
     for run in known_runs(data_hash):
         if run.name == name:
             return run
+    for run, cause in Run.damaged().items():
+        if run.name == name:
+            raise InputError(cause)
     raise InputError(f"No run named {name!r} is stored here{' for this data' * bool(data_hash)}.")
 
 

@@ -16,6 +16,8 @@ def offer_to_resume(record: Run | Sweep) -> None:
     if record.is_live or record.is_finished or not is_ours(record):
         return
     why = "Train what is left. The result is the same as if it had never stopped."
+    if isinstance(record, Run) and not record.resume_file.exists():
+        why = "It has no saved place, so it starts again. That replaces its curves and models."
     if st.button("Resume", f"resume.{record.name}", why, icon=":material/resume:"):
         jobs.start(lambda: relaunch(record))
 
@@ -23,7 +25,7 @@ def offer_to_resume(record: Run | Sweep) -> None:
 def show_damaged(kind: type[Record]) -> None:
     for record, cause in kind.damaged().items():
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            notice(cause, f"It is left out here. Other {kind.KIND}s are not affected.")
+            notice("", cause, f"Other {kind.KIND}s are not affected.")
             with st.popover("Delete it", icon=":material/delete:", disabled=not is_ours(record)):
                 key = f"damaged.{record.name}"
                 if st.button("Delete all its files for good", key, type="primary"):

@@ -13,7 +13,7 @@ from vardass_engine.data.domain import Dataset
 from vardass_engine.errors import InputError
 from vardass_engine.models.architecture import MLP
 from vardass_engine.runs.folder import METRICS, Run, Status
-from vardass_engine.runs.queueing import trainer_process
+from vardass_engine.runs.queueing import place_in_queue, trainer_process
 from vardass_engine.runs.summary import arm_table
 from vardass_engine.sampling.notes import notes_on
 from vardass_engine.training.config import Config
@@ -34,9 +34,9 @@ def get_ready_to_train(dataset: Dataset) -> None:
 
 def state_the_finding(run: Run, status: Status) -> None:
     if status.is_live:
-        config = run.config
+        config, doing = run.config, "Waiting to train" if place_in_queue(run) else "Training"
         lead(
-            f"Training {len(config.arms) * config.seeds} models on {run.data_name}.",
+            f"{doing} {len(config.arms) * config.seeds} models on {run.data_name}.",
             "Arms share their starting weights and steps.",
             "The run goes on if you leave this page.",
         )
@@ -65,13 +65,18 @@ def offer_to_stop_others(others: list[Run]) -> None:
 
 def time_left(seconds: float, share_done: float) -> str:
     left = seconds * (1 - share_done) / share_done
-    return f"about {left:.0f} s left" if left < 120 else f"about {left / 60:.0f} min left"
+    words = f"about {left:.0f} s left" if left < 120 else f"about {left / 60:.0f} min left"
+    return words.replace(" ", "\N{NO-BREAK SPACE}")
 
 
-def show_progress(run: Run) -> None:
-    """Once the run has ended, this redraws the whole page."""
+def follow_progress(run: Run, seconds: float) -> None:
+    st.fragment(_show_progress, run_every=seconds)(run, bool(place_in_queue(run)))
+
+
+def _show_progress(run: Run, was_queued: bool) -> None:
+    """Once the run has ended, or has joined or left the queue, this redraws the whole page."""
     status, steps = run.status(), run.config.steps
-    if not status.is_live:
+    if not status.is_live or bool(place_in_queue(run)) != was_queued:
         st.rerun()
     if run.stop_requested:
         text = "Stopping"
@@ -92,11 +97,15 @@ def show_curves(run: Run | None, config: Config, dataset: Dataset | None) -> Non
     unlabelled = len(metrics) > 0 and metrics["accuracy"].isna().all()
     if dataset and dataset.target:
         unlabelled = not dataset.target.classes
+    has_diverged = run is not None and run.sound_arms != config.arms
     for column, (metric, words) in zip(st.columns(3), charts.items(), strict=True):
         with column:
             heading(*words)
             if metric == "accuracy" and unlabelled:
                 st.info("The target has no labels to score against.")
+                continue
+            if has_diverged and metrics.dropna(subset=metric)["step"].nunique() < 2:
+                st.info("The models diverged before there was a curve to draw.")
                 continue
             arms = config.arms[1:] if metric == "variance" else config.arms
             draw(

@@ -29,6 +29,13 @@ def app(visit, own_server, monkeypatch):
     return visit(own_server[1])
 
 
+def test_the_device_menu_opens_at_the_first_click_on_a_cold_server(app):
+    app.open("train")
+    app.page.wait_for_timeout(3000)  # the devices become known, which renames the button
+    app.click("(Device|CPU|GPU)")
+    app.sees("Automatic: the")
+
+
 def test_two_tabs_and_a_double_click_give_each_tab_one_run_of_its_own(app, visit):
     other = visit(app.address)
     app.open("train?steps=900000&seeds=1")
@@ -37,6 +44,7 @@ def test_two_tabs_and_a_double_click_give_each_tab_one_run_of_its_own(app, visit
     app.sees(UNDER_WAY, PATIENCE)
     other.button("Run comparison").click()
     other.sees("In the queue, behind 1 other job")
+    expect(other.lead).to_contain_text("Waiting to train")
     other.page.wait_for_timeout(600)
     other.click("Stop")
     expect(other.lead).to_contain_text("The run was cancelled before its first step")
@@ -77,7 +85,7 @@ def test_a_diverged_arm_is_shown_in_every_view(app):
         app.open(path + link)
         app.sees(words)
     for tab, shown in {
-        "Curves": "Target predictions",
+        "Curves": "diverged before there was a curve",
         "Classes": "Left out, having diverged",
         "Replay": "curves end where it diverged",
         "Details": "The command that reproduces it",
@@ -96,8 +104,9 @@ def test_damage_takes_no_page_down_and_can_be_deleted(app):
     runs[0].model_file().write_bytes(b"")
     for file in (runs[1].folder / "result.json", runs[2].description_file, sweep.description_file):
         file.write_text("{")
-    for path in ("", "strata", "train"):
+    for path in ("", "strata", f"train?run={runs[1].name}"):
         app.open(path)
+    expect(app.page.get_by_role("alert").first).to_contain_text("is damaged")
     app.sees(f"Run {runs[1].name} is damaged: its result.json cannot be read.")
     for path, kind, count in (("sweep", Sweep, 1), ("runs", Run, 3)):
         app.open(path)

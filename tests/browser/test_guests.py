@@ -76,5 +76,6 @@ def test_guests_at_once_get_their_own_results_keep_them_and_can_delete_them(visi
         second.click("Guest")
         second.page.get_by_text("Delete my data").click()
         second.click("Delete everything")
+        second.sees("Your data has been deleted")
         second.sees("You have no runs yet")
         assert len(list(home.glob("guests/*/runs/*/run.json"))) == 1

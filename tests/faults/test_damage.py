@@ -55,6 +55,7 @@ def test_a_damaged_run_is_named_and_refused_and_the_rest_stays(sweep, damage, tm
                 continue
             assert Run.stored() == [other]
             assert f"Run {run.name} is damaged: its {name} " in Run.damaged()[run]
+            assert ("brings the run back" in run.damage) == (name == MODEL)
             assert [point.state for point in sweep.results().points] == ["unreadable", "finished"]
             for command in (["report", f"--out={tmp_path / 'out.html'}"], ["resume"]):
                 assert main([*command, run.name]) == 1

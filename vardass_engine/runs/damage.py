@@ -37,8 +37,10 @@ def reading(file: Path) -> Iterator[None]:
     except DamageError:
         raise
     except Exception as error:  # each reader has its own errors for a spoilt file
-        name = Path(*file.parts[-4:]).as_posix() if file.name.startswith("step-") else file.name
-        fate = "cannot be read" if file.exists() else "is missing"
+        name, fate = file.name, "cannot be read" if file.exists() else "is missing"
+        if name.startswith("step-"):
+            name = Path(*file.parts[-4:]).as_posix()
+            fate += ". Deleting that one file brings the run back"
         raise DamageError(f"is damaged: its {name} {fate}.") from error
 
 
