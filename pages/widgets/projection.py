@@ -10,7 +10,7 @@ from pages.widgets.features import Features
 from pages.widgets.fields import setting_widget
 from pages.widgets.loss import BY_KEY
 from vardass_engine.exploring.view import View
-from vardass_engine.projection.maps import request_umap
+from vardass_engine.projection.maps import place_of_map, request_umap
 from vardass_engine.projection.plane import as_plane, framed, pca, turned_towards
 from vardass_engine.projection.settings import MOST_NEIGHBOURS, UmapSettings
 from vardass_engine.worker import WorkerError
@@ -57,7 +57,10 @@ def project(features: Features, settings: UmapSettings | None) -> Projection:
             words = f"PCA map, since UMAP failed ({failure})"
         else:
             words = "PCA stands in while UMAP is fitted (the first fit also compiles it)"
-            _await(features, settings)
+            if ahead := _place(features, settings):
+                words = f"PCA stands in while UMAP is queued, behind {ahead} other map"
+                words += "s" * (ahead > 1)
+            _await(features, settings, ahead)
     return Projection(_pca(view, features.anchor), words)
 
 
@@ -98,9 +101,17 @@ def _map_ahead(features: Features, settings: UmapSettings) -> None:
             _umap(view(), last, settings)
 
 
+def _place(features: Features, settings: UmapSettings) -> int:
+    """In the queue. An anchor's map is fitted first."""
+    key, anchor = features.view.key, features.anchor
+    keys = [anchor.key, key + anchor.key] if anchor else [key]
+    return max(place_of_map(own, settings) for own in keys)
+
+
 @st.fragment(run_every=POLL_SECONDS)
-def _await(features: Features, settings: UmapSettings) -> None:
-    if _fitted(features, settings) is not None or (features.view.key, settings) in _failures():
+def _await(features: Features, settings: UmapSettings, ahead: int) -> None:
+    ended = _fitted(features, settings) is not None or (features.view.key, settings) in _failures()
+    if ended or _place(features, settings) != ahead:
         st.rerun()
 
 
