@@ -85,6 +85,9 @@ def test_a_sweep_keeps_its_finished_values_and_makes_up_for_the_rest(ctrl_c, cap
     assert states == ["finished", "deleted", "interrupted", "not run"]
     result = (kept.folder / "result.json").read_bytes()
     assert main(["resume", str(sweep.folder)]) == 0
+    printed = capsys.readouterr().out
+    assert "Target accuracy at equal time" in printed
+    assert "Choosing without target labels" in printed
     assert (kept.folder / "result.json").read_bytes() == result
     found = ["value", "arm", "seed", "score", "accuracy"]
     assert sweep.results().table[found].equals(alone.results().table[found])

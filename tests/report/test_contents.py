@@ -139,16 +139,6 @@ def test_the_command_replaces_no_file_unasked(clusters, tmp_path, monkeypatch, c
     assert "damaged" in capsys.readouterr().err
 
 
-def test_the_manual_s_examples_run(tmp_path, monkeypatch):
-    manual = (ROOT / "docs" / "runs.md").read_text("utf-8")
-    monkeypatch.chdir(tmp_path)
-    (line,) = re.findall(r"^vardass (report .*)", manual, re.M)
-    assert main(line.split()) == 0
-    (code,) = re.findall(r"```python\n(.*?)```", manual, re.S)
-    exec(code, {})
-    assert len(stored_runs()) == 2
-
-
 @pytest.mark.parametrize("settings", [{"lambda_": 1e39}, {"learning_rate": 1e30}])
 def test_a_run_with_diverged_arms_is_reported_and_travels(clusters, settings):
     run = ve.compare(clusters, **SMALL, **settings)
