@@ -1,6 +1,7 @@
 """A diverging model is named, and the others go on."""
 
 import json
+import re
 
 import pytest
 import torch
@@ -74,12 +75,19 @@ def test_a_verdict_on_sound_arms_names_the_one_that_diverged(clusters, monkeypat
 
 @pytest.mark.parametrize(
     ("flag", "arms", "cause"),
-    [("--learning-rate=1e30", 3, "the learning rate"), ("--lambda=1e39", 2, "lambda")],
+    [
+        ("--learning-rate=1e30", "source-only, uniform and stratified", "the learning rate"),
+        ("--learning-rate=1e3", "source-only, uniform and stratified", "the learning rate"),
+        ("--lambda=1e39", "uniform and stratified", "lambda"),
+        ("--lambda=1e25", "uniform and stratified", "lambda"),
+    ],
 )
 def test_the_command_gives_the_likely_cause(capsys, flag, arms, cause):
     command = ["compare", flag, "--steps=4", "--seeds=1"]
     assert main(command) == 0
-    assert capsys.readouterr().out.count(f"Most likely {cause}") == arms
+    assert re.search(
+        rf"The {arms} arms diverged at .* Most likely {cause}", capsys.readouterr().out
+    )
     assert main([*command, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["arms"]["uniform"]["target_accuracy"] == [None]
 

@@ -9,7 +9,8 @@ from vardass_engine.discrepancy import Discrepancy
 from vardass_engine.errors import InputError, require_known
 from vardass_engine.loop.embedding import one_row_each
 from vardass_engine.loop.ranks import Ranks
-from vardass_engine.loop.rows import SIDES, Draw
+from vardass_engine.loop.rows import Draw
+from vardass_engine.sampling.base import SIDES
 from vardass_engine.tensors import as_float
 
 

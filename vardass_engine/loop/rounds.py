@@ -13,9 +13,8 @@ from vardass_engine.discrepancy.base import REFIT_ROWS, as_pair
 from vardass_engine.loop.embedding import Embedder
 from vardass_engine.loop.isolation import training_batch_norms
 from vardass_engine.loop.ranks import Ranks
-from vardass_engine.loop.rows import SIDES
 from vardass_engine.randomness import stream
-from vardass_engine.sampling.base import Plan, Sampler
+from vardass_engine.sampling.base import SIDES, Plan, Sampler
 from vardass_engine.tensors import as_features
 
 

@@ -8,8 +8,6 @@ from torch.utils.data import Dataset, IterableDataset
 
 from vardass_engine.errors import InputError
 
-SIDES = ("source", "target")
-
 
 @dataclass(frozen=True)
 class Draw:

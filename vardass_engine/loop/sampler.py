@@ -14,9 +14,10 @@ from vardass_engine.loop.embedding import Embedder
 from vardass_engine.loop.loader import Loader
 from vardass_engine.loop.ranks import Ranks
 from vardass_engine.loop.rounds import Round, plan_round
-from vardass_engine.loop.rows import SIDES, Draw, count_rows
+from vardass_engine.loop.rows import Draw, count_rows
 from vardass_engine.randomness import stream
 from vardass_engine.sampling import SAMPLERS
+from vardass_engine.sampling.base import SIDES
 from vardass_engine.sampling.planning import make_sampler
 from vardass_engine.strata import METHODS
 

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
@@ -46,7 +45,7 @@ def read_weights(path: Path) -> tuple[Weights, dict[str, str]]:
 
 def write_weights(path: Path, weights: Weights, metadata: dict[str, str] | None = None) -> None:
     # Copies, because safetensors refuses views that share memory.
-    own = {k: v.cpu().clone(memory_format=torch.contiguous_format) for k, v in weights.items()}
+    own = {k: v.to("cpu", copy=True).contiguous() for k, v in weights.items()}
     with replacing(path) as draft:
         draft.write_bytes(save(own, metadata))  # save_file would hide a full disk's OSError
 

@@ -72,8 +72,8 @@ def _of_verdict(run: Run, verdict: Verdict) -> Caveats:
     if verdict.diverged:
         yield (
             "Diverged",
-            f"Some models of {listing([own.arm for own in verdict.diverged])} stopped being "
-            "finite. Such an arm has no accuracy, and its curves end there.",
+            f"Some models of {listing([own.arm for own in verdict.diverged])} diverged. "
+            "Such an arm has no accuracy, and its curves end there.",
         )
     if not verdict.test_rows:
         yield "No labels", "Accuracy is unknown. Less variance or discrepancy need not mean more."

@@ -29,6 +29,7 @@ CHECKPOINT_SHARES = (0, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4)  # features 
 RESUME_FORMAT = "1"
 RESUME_SECONDS = 1  # at least this passes between two saves
 RESUME_COST = 0.02  # and saving takes at most this share of the time
+GUESSED_BYTES_A_SECOND = 3e8  # until a save has been timed
 
 
 class Recorder:
@@ -51,7 +52,9 @@ class Recorder:
         self.earlier_seconds = 0.0
         self.resume_file = run.folder / "resume.safetensors"
         self._resume()
-        self._next_save = self.earlier_seconds + RESUME_SECONDS
+        # Adam keeps two more values for each weight. Many backbones come to gigabytes.
+        size = 3 * sum(weights.nbytes for weights in self.trainer.stack.parameters())
+        self._plan_next_save(self.earlier_seconds, size / GUESSED_BYTES_A_SECOND)
 
     def record(self, last: bool) -> None:
         step, config = self.trainer.step, self._run.config
@@ -70,7 +73,10 @@ class Recorder:
         began = time.perf_counter()
         about = {"format": RESUME_FORMAT, "seconds": str(seconds), "logs": json.dumps(self._logs)}
         write_weights(self.resume_file, state_of(self.trainer), about)
-        self._next_save = seconds + max(RESUME_SECONDS, (time.perf_counter() - began) / RESUME_COST)
+        self._plan_next_save(seconds, time.perf_counter() - began)
+
+    def _plan_next_save(self, seconds: float, cost: float) -> None:
+        self._next_save = seconds + max(RESUME_SECONDS, cost / RESUME_COST)
 
     def _resume(self) -> None:
         """Without a whole file to resume from, the run starts again, and ends just the same."""
@@ -81,6 +87,9 @@ class Recorder:
                 self._logs = json.loads(about["logs"])
                 self.earlier_seconds = float(about["seconds"])
         (self._run.folder / "result.json").unlink(missing_ok=True)
+        self._rewrite_logs()
+
+    def _rewrite_logs(self) -> None:
         with replacing(self._run.folder / "metrics.jsonl") as draft:
             draft.write_text("".join(json.dumps(rows) + "\n" for rows in self._logs), "utf-8")
 
@@ -91,11 +100,14 @@ class Recorder:
 
     def _save_models(self, seeds: int) -> None:
         config, trainer = self._run.config, self.trainer
+        sound = trainer.health.sound.tolist()
         for arm in config.arms:
             for place, seed in enumerate(config.seed_values[:seeds], config.models_of(arm).start):
                 model = trainer.problem.trained(trainer.stack, place)
-                # A diverged model is left out, since nothing could open it.
-                if all(values.isfinite().all() for values in model.weights.values()):
+                # The last update may have spoilt a model that no loss has shown to be diverged.
+                if sound[place] and all(
+                    values.isfinite().all() for values in model.weights.values()
+                ):
                     save_model(model, self._run.checkpoint_file(arm, seed, trainer.step))
 
     def _remove_models_of_earlier_stops(self) -> None:
@@ -115,6 +127,7 @@ class Recorder:
             np.savez_compressed(draft, rows=self._split.test, classes=by_arm)
         correct = scorer.correct(predictions)
         self._log(correct)
+        self._rewrite_logs()  # unlike an appended line, this survives a power cut
         accuracies, seconds = [row["accuracy"] for row in self._logs[-1]], trainer.stopwatch.read()
         arms = {
             arm: {

@@ -14,6 +14,8 @@ from vardass_engine.discrepancy import Discrepancy
 from vardass_engine.randomness import stream
 from vardass_engine.strata.partition import Strata
 
+SIDES = ("source", "target")
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -43,7 +45,7 @@ class Sampler(ABC):
 
     def __init__(self, k: int, seed: int, method: str = "refined") -> None:
         self.k = k
-        self.rng = {side: stream(seed, "batches", side) for side in ("source", "target")}
+        self.rng = {side: stream(seed, "batches", side) for side in SIDES}
         self.method = method
         self._carried: dict[str, np.ndarray] = {}  # side → what its next plan continues from
 

@@ -1,10 +1,13 @@
-"""Noticing a model whose numbers are no longer finite, so that the others can go on."""
+"""Noticing a model that has diverged, so that the others can go on."""
 
 import torch
 from torch import Tensor
 
 from vardass_engine.training.config import SOURCE_ONLY, Config
 from vardass_engine.training.verdict import Divergence
+
+LARGEST_TASK_LOSS = 1e3  # guessing among a million classes costs 14
+LARGEST_LOSS = 1e15  # beyond it Adam's squared gradients overflow, and the weights freeze
 
 
 class Health:
@@ -15,8 +18,9 @@ class Health:
         self.sound = torch.ones(models, dtype=torch.bool, device=device)
         self.sound_steps = torch.zeros(models, dtype=torch.int64, device=device)
 
-    def count_step(self, losses: Tensor, models: slice) -> None:
-        self.sound_steps[models].add_(self.sound[models].logical_and_(losses.isfinite()))
+    def count_step(self, task_losses: Tensor, losses: Tensor, models: slice) -> None:
+        bounded = (task_losses < LARGEST_TASK_LOSS) & (losses < LARGEST_LOSS)  # NaN is neither
+        self.sound_steps[models].add_(self.sound[models].logical_and_(bounded))
 
     def screened(self, features: Tensor, models: slice) -> Tensor:
         """`(models, rows, d)` features, with zeros for a diverged model, which samplers accept."""

@@ -9,7 +9,7 @@ from vardass_engine.sampling import BASELINE
 from vardass_engine.training.config import SOURCE_ONLY, VERDICT_SEEDS, Config
 from vardass_engine.training.interval import paired_difference
 from vardass_engine.training.metrics import Metrics
-from vardass_engine.training.verdict import Difference, Divergence, Verdict
+from vardass_engine.training.verdict import Difference, Divergence, Verdict, naming
 
 VERDICT_ROWS = 10
 
@@ -64,7 +64,7 @@ def _why_withheld(config: Config, evidence: Evidence) -> str | None:
         own.arm for own in evidence.diverged if own.arm in (config.baseline, config.candidate)
     ]
     if judged:
-        return f"the {' and '.join(judged)} arm{'s' * (len(judged) > 1)} diverged"
+        return f"the {naming(judged)} diverged"
     if evidence.stopped:
         return "the run was stopped before its last step"
     if len(evidence.groups) == 0:

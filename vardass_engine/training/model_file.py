@@ -16,17 +16,17 @@ from vardass_engine.models.architecture import MLP, Architecture
 from vardass_engine.models.claims import require_borne_out
 from vardass_engine.models.image_stack import make_stack
 from vardass_engine.models.weights import Weights, read_weights, write_weights
+from vardass_engine.sampling.base import SIDES
 from vardass_engine.training.model import Model
 
 FORMAT = 1
 _KEY = "vardass"
-_SIDES = ("source", "target")
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     tensors, preparation = dict(model.weights), model.preparation
     if preparation is not None:
-        for side in _SIDES:
+        for side in SIDES:
             tensors[f"preparation.{side}.shift"] = torch.from_numpy(preparation.shifts[side])
             tensors[f"preparation.{side}.factor"] = torch.from_numpy(preparation.factors[side])
     description = {
@@ -68,7 +68,7 @@ def _described(tensors: Weights, about: dict[str, Any]) -> Model:
     preparation = None
     if about["row_norm"] is not None:
         shifts, factors = (
-            {side: tensors.pop(f"preparation.{side}.{part}").numpy() for side in _SIDES}
+            {side: tensors.pop(f"preparation.{side}.{part}").numpy() for side in SIDES}
             for part in ("shift", "factor")
         )
         preparation = Preparation(about["standardise"], about["row_norm"], shifts, factors)

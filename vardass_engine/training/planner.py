@@ -12,15 +12,13 @@ from vardass_engine.discrepancy.base import REFIT_ROWS
 from vardass_engine.discrepancy.mmd import MMD
 from vardass_engine.models.stack import ALL, Stack
 from vardass_engine.randomness import sample_rows, stream
-from vardass_engine.sampling.base import Plan, Sampler
+from vardass_engine.sampling.base import SIDES, Plan, Sampler
 from vardass_engine.sampling.planning import plan_pair
 from vardass_engine.training.arms import Arm
 from vardass_engine.training.config import Config
 from vardass_engine.training.health import Health
 from vardass_engine.training.problem import Problem
 from vardass_engine.training.stopwatch import Stopwatch
-
-SIDES = ("source", "target")
 
 
 class Planner:

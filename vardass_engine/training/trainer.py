@@ -108,9 +108,10 @@ class Trainer:
             gaps = discrepancy.for_models(group).measure(
                 features[1], features[0], weights[1], weights[0]
             )
-            losses = (errors * weights[-1]).sum(1) + ramp * (self._lambdas[group] * gaps)
+            task_losses = (errors * weights[-1]).sum(1)
+            losses = task_losses + ramp * (self._lambdas[group] * gaps)
             losses.sum().backward()  # a sum over models leaves each one's gradient its own
-            self.health.count_step(losses.detach(), group)
+            self.health.count_step(task_losses, losses, group)
 
 
 def _gathered(inputs: Tensor, rows: Tensor) -> Tensor:

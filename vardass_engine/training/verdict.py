@@ -1,6 +1,7 @@
 """The judgement at the end of a comparison, and the sentences that state it."""
 
-from dataclasses import asdict, astuple, dataclass, field, fields
+from dataclasses import asdict, astuple, dataclass, field, fields, replace
+from itertools import groupby
 from typing import Any, Self
 
 from vardass_engine.sampling import BASELINE
@@ -35,7 +36,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Divergence:
-    """Models of one arm whose loss or features stopped being finite."""
+    """Models of one arm whose loss exploded, or whose features stopped being finite."""
 
     arm: str
     seeds: list[int]
@@ -43,9 +44,18 @@ class Divergence:
     cause: str  # the likeliest
 
     def __str__(self) -> str:
+        return self.shared_with([self.arm])
+
+    def shared_with(self, arms: list[str]) -> str:
+        """One sentence for all the `arms` to which the same happened."""
         which = f"seed{'s' * (len(self.seeds) > 1)} {', '.join(map(str, self.seeds))}"
         when = f"at step {self.step:,} ({which})"
-        return f"The {self.arm} arm diverged {when}. Most likely {self.cause}."
+        return f"The {naming(arms)} diverged {when}. Most likely {self.cause}."
+
+
+def naming(arms: list[str]) -> str:
+    *others, last = arms
+    return f"{', '.join(others)} and {last} arms" if others else f"{last} arm"
 
 
 @dataclass(frozen=True)
@@ -87,7 +97,8 @@ class Verdict:
 
     @property
     def details(self) -> list[str]:
-        sentences = [*map(str, self.diverged)]
+        alike = groupby(self.diverged, lambda own: replace(own, arm=""))
+        sentences = [what.shared_with([own.arm for own in arms]) for what, arms in alike]
         if self.difference is not None:
             rows = "held-out target rows" if self.held_out else "target rows seen in training"
             sentences.append(
