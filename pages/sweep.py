@@ -46,17 +46,7 @@ if valid and st.session_state.get("sweep.start"):  # by key, as on the Train pag
 own = {point.run for point in live.points()} if live else set()
 run_view.offer_to_stop_others([run for run in runs if run not in own])
 with toolbar:
-    if live:
-        jobs.stop_button(live, width=118)
-    else:
-        st.button(
-            "Run sweep",
-            "sweep.start",
-            type="primary",
-            icon=":material/play_arrow:",
-            width=118,
-            disabled=not valid,
-        )
+    jobs.start_or_stop_button("Run sweep", "sweep.start", live, valid=valid, width=118)
 
 sweep = live
 if sweeps and not live:

@@ -40,17 +40,7 @@ run_view.offer_to_stop_others([other for other in stored if other != live])
 with toolbar:
     if valid:
         script_button(space, config)
-    if live:
-        jobs.stop_button(live, width=165)
-    else:
-        st.button(
-            "Run comparison",
-            "train.start",
-            type="primary",
-            icon=":material/play_arrow:",
-            width=165,
-            disabled=not valid,
-        )
+    jobs.start_or_stop_button("Run comparison", "train.start", live, valid=valid, width=165)
     run = live
     if live:
         with st.container():

@@ -40,6 +40,16 @@ def stop_button(record: Record, **options: Any) -> None:
     st.button("Stop", icon=":material/stop:", on_click=stop, **options)
 
 
+def start_or_stop_button(
+    label: str, key: str, live: Record | None, *, valid: bool, width: int
+) -> None:
+    if live:
+        stop_button(live, width=width)
+    else:
+        icon = ":material/play_arrow:"
+        st.button(label, key, type="primary", icon=icon, width=width, disabled=not valid)
+
+
 def followed(records: Mapping[str, _Work]) -> _Work | None:
     """The live one to show. A tab that has started its own never takes up another tab's."""
     own = records.get(st.session_state.get("jobs.own", ""))

@@ -56,4 +56,4 @@ def execute(
         report(state="failed", error=plain_message(error) or f"{type(error).__name__}: {error}")
         raise
     if status.state == "finished":
-        recorder.resume_file.unlink(missing_ok=True)
+        run.resume_file.unlink(missing_ok=True)

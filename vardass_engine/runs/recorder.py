@@ -50,7 +50,6 @@ class Recorder:
         self._checkpoint_steps = {round(share * config.steps) for share in shares}
         self._logs: list[list[Metrics]] = []
         self.earlier_seconds = 0.0
-        self.resume_file = run.folder / "resume.safetensors"
         self._resume()
         # Adam keeps two more values for each weight. Many backbones come to gigabytes.
         size = 3 * sum(weights.nbytes for weights in self.trainer.stack.parameters())
@@ -72,7 +71,7 @@ class Recorder:
             return
         began = time.perf_counter()
         about = {"format": RESUME_FORMAT, "seconds": str(seconds), "logs": json.dumps(self._logs)}
-        write_weights(self.resume_file, state_of(self.trainer), about)
+        write_weights(self._run.resume_file, state_of(self.trainer), about)
         self._plan_next_save(seconds, time.perf_counter() - began)
 
     def _plan_next_save(self, seconds: float, cost: float) -> None:
@@ -81,7 +80,7 @@ class Recorder:
     def _resume(self) -> None:
         """Without a whole file to resume from, the run starts again, and ends just the same."""
         with suppress(InputError):
-            state, about = read_weights(self.resume_file)
+            state, about = read_weights(self._run.resume_file)
             if about.get("format") == RESUME_FORMAT:
                 restore(self.trainer, state)
                 self._logs = json.loads(about["logs"])
@@ -105,9 +104,8 @@ class Recorder:
             for place, seed in enumerate(config.seed_values[:seeds], config.models_of(arm).start):
                 model = trainer.problem.trained(trainer.stack, place)
                 # The last update may have spoilt a model that no loss has shown to be diverged.
-                if sound[place] and all(
-                    values.isfinite().all() for values in model.weights.values()
-                ):
+                finite = (values.isfinite().all() for values in model.weights.values())
+                if sound[place] and all(finite):
                     save_model(model, self._run.checkpoint_file(arm, seed, trainer.step))
 
     def _remove_models_of_earlier_stops(self) -> None:

@@ -81,7 +81,8 @@ class Planner:
         source, target = (self._health.screened(self._stack.embed(x), ALL) for x in chosen)
         fitted, held = self.discrepancy.fit(source, target), self.discrepancy
         if isinstance(fitted, MMD) and isinstance(held, MMD) and held.median is not None:
-            held.median[:] = fitted.median  # in place, where a CUDA graph will look for it
+            assert fitted.median is not None
+            held.median.copy_(fitted.median)  # in place, where a CUDA graph will look for it
         else:
             self.discrepancy = fitted
 
