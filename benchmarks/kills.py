@@ -5,6 +5,7 @@ python -m benchmarks.kills [KILLS] [SEED]
 The victims take turns: a terminal's process, the app's worker, and the process that queues for it.
 """
 
+import os
 import subprocess
 import sys
 import time
@@ -15,6 +16,7 @@ from random import Random
 from typing import Any
 
 import psutil
+import torch
 
 import vardass_engine as ve
 from benchmarks.starting import empty_home
@@ -87,9 +89,10 @@ def work_for_ever(victim: str, steps: int) -> None:
 
 def _kill(victim: str, steps: int, delay: float) -> None:
     code = f"from benchmarks.kills import work_for_ever; work_for_ever({victim!r}, {steps})"
-    process = psutil.Process(
-        subprocess.Popen([sys.executable, "-c", code], cwd=Path(__file__).parents[1]).pid
-    )
+    # The number of threads decides the order of a long sum, and so its last digits.
+    threads = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(torch.get_num_threads()))
+    command, root = [sys.executable, "-c", code], Path(__file__).parents[1]
+    process = psutil.Process(subprocess.Popen(command, cwd=root, env=os.environ | threads).pid)
     try:
         _wait_until(
             lambda: any(s.state == "running" and s.device for s in map(Run.status, _runs()))
