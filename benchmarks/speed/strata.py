@@ -62,7 +62,8 @@ def with_faiss(features: np.ndarray) -> Array:
 
 
 def _against_algorithm_1(features: np.ndarray, name: str, loss: Discrepancy) -> Row:
-    ours, theirs = race(*(partial(strata, features, K, loss, one) for one in ("refined", "paper")))
+    calls = (partial(strata, features, K, loss, method) for method in ("refined", "paper"))
+    ours, theirs = race(*calls, repeats=9)  # ours takes milliseconds, which are noisy
     variance = _scorer(features, loss)
     ratio = variance(theirs) / variance(ours)
     met = theirs.seconds >= 20 * ours.seconds and ratio >= 1

@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 
 import vardass_engine as ve
 from benchmarks.contenders import plain_network, skada
@@ -46,11 +47,12 @@ def _row(
 
     def theirs(settings: Config = config) -> list[np.ndarray]:
         problem = make_problem(dataset, split, settings)
-        return [
-            baseline(problem, settings, place, adapt=arm != SOURCE_ONLY)
-            for arm in settings.arms
-            for place in range(settings.seeds)
-        ]
+        with threadpool_limits(1):  # a second thread slows so small a step down
+            return [
+                baseline(problem, settings, place, adapt=arm != SOURCE_ONLY)
+                for arm in settings.arms
+                for place in range(settings.seeds)
+            ]
 
     for warm_up in (ours, theirs):
         warm_up(replace(config, steps=5, seeds=1))

@@ -22,7 +22,7 @@ class Moments(Kernel):
         return self._from_products(self._centre(x) @ (self._centre(y) / x.shape[-1]).mT)
 
     def diagonal(self, x: Tensor) -> Tensor:
-        return self._from_products(self._centre(x).square().mean(-1))
+        return self._from_products(self._centre(x).square_().mean(-1))
 
     def embedding_norm(self, x: Tensor, weights: Tensor) -> Tensor:
         centred = self._centre(x)
