@@ -9,9 +9,11 @@ from contextlib import asynccontextmanager
 from threading import Thread
 
 import streamlit as st
+from streamlit import runtime
 from streamlit.web.server.server_util import get_display_address, get_url
 
 from pages.server import identity
+from pages.server.downloads import outlast_other_pages
 from vardass_engine import guests
 from vardass_engine.cli.app import LOOPBACK
 from vardass_engine.paths import serve_others
@@ -22,6 +24,7 @@ _tickets: set[str] = set()
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     serve_others(identity.find_scope)
+    outlast_other_pages(runtime.get_instance().media_file_mgr)
     _welcome()
     tidying = asyncio.create_task(_forget_absent_guests())
     yield
