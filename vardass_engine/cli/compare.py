@@ -45,13 +45,12 @@ def print_run(result: Run, as_json: bool) -> None:
     if as_json:
         print_json({"run": str(result.folder), "verdict": verdict.to_json(), "arms": result.arms})
         return
-    config, leads = result.config, verdict.leads
-    diverged = {divergence.arm for divergence in verdict.diverged}
+    config, leads, sound = result.config, verdict.leads, result.sound_arms
     print(f"{result.data_name}\n\n{'arm':<18}{'accuracy':>9}{'seconds':>9}", end="")
     print(f"  against {config.baseline}" if leads else "")
     for arm, about in result.arms.items():
         by_seed = about["target_accuracy"]
-        accuracy = "diverged" if arm in diverged else f"{mean(by_seed):.1%}" if by_seed else "–"
+        accuracy = "diverged" if arm not in sound else f"{mean(by_seed):.1%}" if by_seed else "–"
         print(f"{arm:<18}{accuracy:>9}{about['seconds']:>9.1f}  {leads.get(arm, '')}".rstrip())
     sentences = [verdict.headline, *verdict.details, *notes_on(config.samplers)]
     print("", *sentences, "", f"Saved in {result.folder}", sep="\n")

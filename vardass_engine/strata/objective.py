@@ -69,9 +69,12 @@ def _spreads(
     used, values = np.array([len(rows) for rows in sets]), np.zeros(len(sets))
     for group in _of_similar_size(used.tolist(), GROUP_VALUES // features.shape[1]):
         values[group] = _padded_spreads(features, [sets[h] for h in group], kernel)
-    # The spread of m rows has the expectation (1 − 1/m) / (1 − 1/n) times that of all n.
-    correction = (1 - 1 / sizes) / (1 - 1 / used.clip(2))
-    return values * correction
+    return values * sample_correction(used, sizes)
+
+
+def sample_correction(sampled: np.ndarray | int, rows: np.ndarray | int) -> np.ndarray:
+    """The factor that makes a sample's spread an unbiased estimate of that of all `rows`."""
+    return (1 - 1 / rows) / (1 - 1 / np.maximum(sampled, 2))
 
 
 def _of_similar_size(sizes: list[int], max_rows: int) -> Iterator[list[int]]:

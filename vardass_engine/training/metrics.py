@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 
 from vardass_engine.randomness import sample_rows, stream
-from vardass_engine.strata.objective import spread
+from vardass_engine.strata.objective import sample_correction, spread
 from vardass_engine.training.config import SOURCE_ONLY, Config
 from vardass_engine.training.trainer import Trainer
 from vardass_engine.variance.exact import UniformBatches, plan_variance
@@ -76,8 +76,7 @@ def _variances(trainer: Trainer, features: tuple[Tensor, Tensor]) -> dict[str, l
         for seed, points in enumerate(features[side]):
             fitted, rows, used = fits.for_models(seed), len(domain), len(points)
             within = spread(points, fitted.kernel(points), fitted.monitor_rows).item()
-            # A sample's spread falls short of its domain's by a known factor.
-            whole = within * (1 - 1 / rows) / (1 - 1 / max(used, 2))
+            whole = within * float(sample_correction(used, rows))
             uniform = UniformBatches((whole,), (rows,))
             for arm, own in totals.items():
                 plan = planner.plans[arm][seed][side]

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from vardass_engine.discrepancy import Kernel
 from vardass_engine.randomness import sample_rows
-from vardass_engine.strata.objective import spreads
+from vardass_engine.strata.objective import sample_correction, spreads
 
 LEAST_STRATUM_ROWS = 4
 
@@ -64,7 +64,7 @@ class Reference:
     def stratum_variances(self) -> np.ndarray:
         """Each stratum's part `w_h² · spread(S_h)` of a stratified batch's variance, `(k,)`."""
         sampled = spreads(self.features, self.drawn, self.kernel).cpu().numpy()
-        correction = (1 - 1 / self.sizes) / (1 - 1 / self._counts.clip(2))
+        correction = sample_correction(self._counts, self.sizes)
         return sampled * correction * np.square(self.sizes / len(self.features))
 
     @cached_property
